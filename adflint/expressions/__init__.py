@@ -1,0 +1,1 @@
+"""The pipeline expression language: parser, function table, evaluator and type inference."""

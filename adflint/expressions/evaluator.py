@@ -1,0 +1,103 @@
+"""Works out the value of a parsed expression."""
+
+from adflint.expressions.context import Context
+from adflint.expressions.errors import ExpressionError, LimitError
+from adflint.expressions.functions import FUNCTIONS, LOGIC_APPS_FUNCTIONS
+from adflint.expressions.functions.table import Function, apply
+from adflint.expressions.parser import Expression
+from adflint.expressions.selectors import select
+from adflint.expressions.syntax import Call, Literal, Node
+from adflint.expressions.values import Derived, Unknown, Value, undocumented
+
+_LARGE = 1000
+
+
+def evaluate(expression: Expression, context: Context) -> Value:
+    """The expression's value, which may be or hold an `Unknown`. Raises what the service would fail on."""
+    if error := expression.error:
+        raise error.with_traceback(None)
+    if expression.root is None:
+        return undocumented("syntax")
+    try:
+        return value_of(expression.root, context)
+    except ExpressionError as error:
+        error.text = expression.text
+        raise
+
+
+def value_of(node: Node, context: Context) -> Value:
+    if isinstance(node, Literal):
+        return node.value
+    if not isinstance(node, Call):
+        return apply(FUNCTIONS["concat"], [_as_text(value_of(part, context), context) for part in node.parts], context)
+    at = node.start
+    try:
+        value = _call(node, context)
+        for selector in node.selectors:
+            key = selector.key
+            at = node.start if not isinstance(key, Literal) else key.start
+            name = key.value if isinstance(key, Literal) else value_of(key, context)
+            value = select(value, name, selector.safe, context.facts)
+    except ExpressionError as error:
+        if error.offset is None:
+            error.offset = at
+        raise
+    return value
+
+
+def _as_text(value: Value, context: Context) -> Value:
+    return value if isinstance(value, (str, Unknown)) else apply(FUNCTIONS["string"], [value], context)
+
+
+def _call(node: Call, context: Context) -> Value:
+    function = FUNCTIONS.get(node.function)
+    if function is None:
+        if node.function in LOGIC_APPS_FUNCTIONS:
+            return undocumented(node.spelling)
+        raise ExpressionError("unknown-function", f"there is no function named '{node.spelling}'", node.spelling)
+    if not function.least <= len(node.args) <= function.most:
+        raise function.wrong_count(len(node.args))
+    if function.name == "if":
+        return _choose(function, node, context)
+    if function.name in ("and", "or", "coalesce"):
+        return _short_circuit(function, node, context)
+    value = apply(function, [value_of(arg, context) for arg in node.args], context)
+    if not function.contextual and isinstance(value, (str, list)) and len(value) > _LARGE:
+        context.spend(len(value))
+    return value
+
+
+def _choose(function: Function, node: Call, context: Context) -> Value:
+    """if() evaluates only the chosen arm. When the choice is unknown, an arm that fails cannot fail the whole."""
+    test = value_of(node.args[0], context)
+    if isinstance(test, bool):
+        return value_of(node.args[1 if test else 2], context)
+    function.check_types([test])
+    return apply(function, [test, _leniently(node.args[1], context), _leniently(node.args[2], context)], context)
+
+
+def _short_circuit(function: Function, node: Call, context: Context) -> Value:
+    """Whether an argument is evaluated once the result is settled is undocumented, so its failure gives unknown."""
+    args: list[Value] = []
+    certain = True
+    for arg in node.args:
+        value = value_of(arg, context) if certain else _leniently(arg, context)
+        args.append(value)
+        undecided = None if function.name == "coalesce" else function.name == "and"
+        certain = certain and value is undecided
+        if _failed(value) and not any(isinstance(earlier, Unknown) for earlier in args[:-1]):
+            return undocumented("short circuit", *args, type=function.returns)
+    return apply(function, args, context)
+
+
+def _leniently(node: Node, context: Context) -> Value:
+    try:
+        return value_of(node, context)
+    except LimitError:
+        raise
+    except ExpressionError:
+        return undocumented("failure")
+
+
+def _failed(value: Value) -> bool:
+    return isinstance(value, Derived) and value.function == "unknown" and value.args[0] == "failure"

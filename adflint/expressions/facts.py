@@ -1,0 +1,39 @@
+"""What a scenario says about values that would otherwise be unknown."""
+
+import re
+from collections.abc import Mapping
+
+from adflint.expressions.values import Unknown, Value
+
+_EXECUTION = re.compile(r"(?<=\))#\d+")
+
+
+def any_execution(term: str) -> str:
+    """The term without its execution numbers: `activity('A')#2.output` becomes `activity('A').output`."""
+    return _EXECUTION.sub("", term)
+
+
+class Facts(dict[str, Value]):
+    """Values by lower-case term. One given for an activity's first execution also holds for the later ones."""
+
+    @classmethod
+    def of(cls, values: Mapping[str, Value]) -> "Facts":
+        return cls({term.lower(): value for term, value in values.items()})
+
+    def about(self, term: str, otherwise: Value = None) -> Value:
+        term = term.lower()
+        if term in self:
+            return self[term]
+        return self.get(any_execution(term), otherwise) if "#" in term else otherwise
+
+    def value_of(self, unknown: Unknown) -> Value:
+        return self.about(unknown.term, unknown) if self else unknown
+
+
+def length_term(unknown: Unknown) -> str:
+    return f"length({unknown.term})"
+
+
+def has_term(unknown: Unknown, key: str) -> str:
+    quoted = key.replace("'", "''")
+    return f"contains({unknown.term}, '{quoted}')"

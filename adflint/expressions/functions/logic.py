@@ -1,0 +1,106 @@
+"""Comparisons and logic."""
+
+import operator
+import re
+from collections.abc import Callable
+
+from adflint.expressions.context import Context
+from adflint.expressions.errors import Undocumented
+from adflint.expressions.facts import length_term
+from adflint.expressions.functions.table import function, known
+from adflint.expressions.values import Derived, Unknown, Value, text_parts, type_of
+
+_NUMBERS = ("integer", "float")
+
+
+def same(a: Value, b: Value) -> bool | None:
+    """Whether two values are equal, or None if that is unknown or undocumented."""
+    if isinstance(a, Unknown) or isinstance(b, Unknown):
+        return _same_unknown(a, b) if isinstance(a, Unknown) else _same_unknown(b, a)
+    if a is None or b is None:
+        return None if "" in (a, b) else a is b
+    kinds = type_of(a), type_of(b)
+    if kinds[0] != kinds[1]:
+        if kinds[0] in _NUMBERS and kinds[1] in _NUMBERS:
+            return bool(a == b)
+        return True if set(kinds) == {"boolean", "integer"} and a == b == 1 else None
+    if isinstance(a, str):
+        return None if a != b and a.lower() == b.lower() else a == b
+    if not isinstance(a, (list, dict)):
+        return bool(a == b)
+    if len(a) != len(b) or (isinstance(a, dict) and a.keys() != b.keys()):
+        return False
+    verdicts = {same(a[key], b[key]) for key in (a if isinstance(a, dict) else range(len(a)))}
+    return False if False in verdicts else None if None in verdicts else True
+
+
+def _same_unknown(unknown: Unknown, other: Value) -> bool | None:
+    if other is None and isinstance(unknown, Derived) and unknown.type not in (None, "string"):
+        return False
+    if other in (None, "") and any(isinstance(piece, str) and piece for piece in text_parts(unknown)):
+        return False
+    return None
+
+
+@function("equals", "any any", "boolean", partial=True, contextual=True)
+def equals(context: Context, a: Value, b: Value) -> bool:
+    verdict = same(a, b)
+    if verdict is not None:
+        return verdict
+    for unknown, other in ((a, b), (b, a)):
+        if isinstance(unknown, Unknown) and other in (None, "", []) and context.facts.about(length_term(unknown)):
+            return False
+    raise Undocumented
+
+
+def _ordering(name: str, test: Callable[[Value, Value], bool]) -> None:
+    @function(name, "number|string number|string", "boolean", strict=True)
+    def compare(a: Value, b: Value) -> bool:
+        if isinstance(a, str) != isinstance(b, str) or (isinstance(a, str) and not _plainly_ordered(a, b)):
+            raise Undocumented
+        return test(a, b)
+
+
+def _plainly_ordered(a: str, b: str) -> bool:
+    """Whether every collation agrees: the texts first differ in two digits, or two letters of one case."""
+    pair = next((x + y for x, y in zip(a, b, strict=False) if x != y), None)
+    return pair is None or bool(re.fullmatch("[0-9a-z]{2}|[0-9A-Z]{2}", pair))
+
+
+_ordering("greater", operator.gt)
+_ordering("greaterOrEquals", operator.ge)
+_ordering("less", operator.lt)
+_ordering("lessOrEquals", operator.le)
+
+
+def _junction(name: str, deciding: bool) -> None:
+    # The editor has refused a third argument, yet pipelines ship with one: it is accepted, and the value unknown.
+    @function(name, "boolean boolean boolean?...", "boolean", strict=True, partial=True)
+    def join(*tests: Value) -> bool:
+        if len(tests) > 2:
+            raise Undocumented
+        if any(test is deciding for test in tests):
+            return deciding
+        known(*tests)
+        return not deciding
+
+
+_junction("and", False)
+_junction("or", True)
+
+function("not", "boolean", "boolean", strict=True)(operator.not_)
+
+
+@function("if", "boolean any any", None, strict=True, partial=True)
+def if_(test: Value, yes: Value, no: Value) -> Value:
+    if isinstance(test, Unknown):
+        return Derived("if", (test, yes, no), type_of(yes) if type_of(yes) == type_of(no) else None)
+    return yes if test else no
+
+
+@function("coalesce", "any...", None, partial=True)
+def coalesce(*values: Value) -> Value:
+    present = [value for value in values if value is not None]
+    if len(present) > 1 and same(present[0], None) is None and isinstance(present[0], Unknown):
+        raise Undocumented
+    return present[0] if present else None

@@ -1,0 +1,111 @@
+"""The function table: one entry gives a function's arity, types and behaviour."""
+
+import sys
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, TypeVar
+
+from adflint.expressions.context import Context
+from adflint.expressions.errors import ExpressionError, LimitError, Undocumented
+from adflint.expressions.values import Derived, Unknown, Value, is_known, type_of
+
+MAX_TEXT = 8_000_000
+
+Body = TypeVar("Body", bound=Callable[..., Value])
+
+_ALIASES = {"number": "integer|float", "timestamp": "string", "format": "string", "zone": "string", "unit": "string"}
+
+# Checks on a known argument that hold even when the others are unknown, by the name of its type.
+VALIDATORS: dict[str, Callable[[str], object]] = {}
+
+
+class Function(NamedTuple):
+    """`takes` names each argument's type as the signature writes it; the last one repeats.
+
+    A `strict` function fails on another type; any other gives unknown. A `partial` one is also called with
+    unknown arguments. A `contextual` one gets the context first.
+    """
+
+    name: str
+    least: int
+    most: int
+    takes: tuple[str, ...]
+    accepts: tuple[frozenset[str] | None, ...]
+    returns: str | None
+    body: Callable[..., Value]
+    strict: bool
+    partial: bool
+    contextual: bool
+
+    def wrong_count(self, count: int) -> ExpressionError:
+        if self.most == sys.maxsize:
+            wanted = f"at least {self.least}"
+        else:
+            wanted = str(self.least) if self.least == self.most else f"{self.least} to {self.most}"
+        noun = "argument" if wanted in ("1", "at least 1") else "arguments"
+        return ExpressionError("argument-count", f"{self.name}() takes {wanted} {noun}, not {count}", self.name)
+
+    def check_types(self, args: Sequence[Value]) -> bool:
+        """Whether the arguments fit, as far as their types are known."""
+        fit = True
+        last = len(self.takes) - 1
+        for index, arg in enumerate(args):
+            place = min(index, last)
+            accepted = self.accepts[place]
+            if accepted is None or (found := type_of(arg)) is None:
+                continue
+            if found not in accepted:
+                fit = False
+                if self.strict and found != "null":
+                    wanted = self.takes[place].replace("|", " or ")
+                    message = f"argument {index + 1} of {self.name}() must be of type {wanted}, not {found}"
+                    raise ExpressionError("argument-type", message, self.name)
+            elif isinstance(arg, str) and self.takes[place] in VALIDATORS:
+                VALIDATORS[self.takes[place]](arg)
+        return fit
+
+
+FUNCTIONS: dict[str, Function] = {}
+
+
+def function(
+    names: str, takes: str, returns: str | None, *, strict: bool = False, partial: bool = False, contextual: bool = False
+) -> Callable[[Body], Body]:
+    """Enter a function under each of `names`. In `takes`, `?` marks an optional argument and `...` a repeated one."""
+    written = takes.split()
+    kinds = tuple(kind.rstrip("?.") for kind in written)
+    accepts = tuple(
+        None if kind == "any" else frozenset("|".join(_ALIASES.get(one, one) for one in kind.split("|")).split("|"))
+        for kind in kinds
+    )
+    least = sum("?" not in kind for kind in written)
+    most = sys.maxsize if takes.endswith("...") else len(written)
+
+    def enter(body: Body) -> Body:
+        for name in names.split():
+            entry = Function(name, least, most, kinds, accepts, returns, body, strict, partial, contextual)
+            FUNCTIONS[name.lower()] = entry
+        return body
+
+    return enter
+
+
+def apply(entry: Function, args: list[Value], context: Context) -> Value:
+    """Call a function on values. The result is unknown if they are, or if the documentation is silent on them."""
+    try:
+        if entry.check_types(args) and (entry.partial or all(map(is_known, args))):
+            return entry.body(context, *args) if entry.contextual else entry.body(*args)
+    except (Undocumented, OverflowError):
+        pass
+    return context.facts.value_of(Derived(entry.name, tuple(args), entry.returns))
+
+
+def known(*values: Value) -> None:
+    """For partial functions: give up unless these values themselves are known."""
+    for value in values:
+        if isinstance(value, Unknown):
+            raise Undocumented
+
+
+def within_limit(size: int) -> None:
+    if size > MAX_TEXT:
+        raise LimitError(f"a value grows beyond {MAX_TEXT:,} characters or items, which is adflint's limit")

@@ -1,0 +1,49 @@
+"""Type inference: the evaluator, run with nothing known but types."""
+
+from collections.abc import Mapping
+
+from adflint.expressions.context import Context
+from adflint.expressions.errors import ExpressionError
+from adflint.expressions.evaluator import value_of
+from adflint.expressions.syntax import Node
+from adflint.expressions.values import Input, Shape, Value, type_of
+
+
+class TypeContext(Context):
+    """Everything is unknown. The mappings give shapes by lower-case name."""
+
+    def __init__(
+        self,
+        parameters: Mapping[str, Shape] | None = None,
+        variables: Mapping[str, Shape] | None = None,
+        activities: Mapping[str, Shape] | None = None,
+    ) -> None:
+        super().__init__()
+        self._shapes = {"parameters": parameters or {}, "variables": variables or {}, "activities": activities or {}}
+
+    def pipeline(self) -> Value:
+        parameters = Shape("object", self._shapes["parameters"])
+        return Input("pipeline()", Shape("object", {"parameters": parameters}), "system")
+
+    def variable(self, name: str) -> Value:
+        return Input(f"variables('{name}')", self._shapes["variables"].get(name.lower(), Shape()), "variable", name)
+
+    def activity(self, name: str) -> Value:
+        return Input(f"activity('{name}')", self._shapes["activities"].get(name.lower(), Shape()), "output", name)
+
+    def item(self) -> Value:
+        return Input("item()", kind="item")
+
+    def own_parameters(self, function: str) -> Value:
+        return Input(f"{function}()", kind="parameter")
+
+    def now(self) -> Value:
+        return Input("utcNow()", Shape("string"), "clock")
+
+
+def infer_type(node: Node, context: TypeContext | None = None) -> str | None:
+    """The type that the node has in every run, or None if that cannot be told."""
+    try:
+        return type_of(value_of(node, context or TypeContext()))
+    except ExpressionError:
+        return None

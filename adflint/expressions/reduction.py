@@ -1,0 +1,36 @@
+"""Works an unknown out again once more is known of its inputs."""
+
+from adflint.expressions.context import Context
+from adflint.expressions.facts import Facts
+from adflint.expressions.functions import FUNCTIONS
+from adflint.expressions.functions.table import apply
+from adflint.expressions.selectors import select
+from adflint.expressions.values import Derived, Input, Value
+
+
+class Reducer(Context):
+    """Reduces values under `facts`, which may change between calls."""
+
+    def __init__(self, facts: Facts) -> None:
+        self.facts = facts
+
+    def reduce(self, value: Value) -> Value:
+        """Raises `ExpressionError` if the facts would make the expression fail."""
+        if isinstance(value, Input):
+            if value.owner is None:
+                return self.facts.value_of(value)
+            owner = self.reduce(value.owner)
+            return select(owner, value.key, True, self.facts)
+        if isinstance(value, list):
+            return [self.reduce(item) for item in value]
+        if not isinstance(value, Derived):
+            return value
+        if (given := self.facts.value_of(value)) is not value or value.function == "unknown":
+            return given
+        first = self.reduce(value.args[0]) if value.args else None
+        if value.function == "if" and isinstance(first, bool):
+            return self.reduce(value.args[1 if first else 2])
+        args = [first, *map(self.reduce, value.args[1:])][: len(value.args)]
+        if value.function in (".", "?."):
+            return select(args[0], args[1], value.function == "?.", self.facts)
+        return apply(FUNCTIONS[value.function.lower()], args, self)

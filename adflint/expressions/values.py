@@ -1,0 +1,197 @@
+"""Values: those of JSON, two opaque kinds, and unknowns that remember where they came from."""
+
+from __future__ import annotations
+
+import json
+import zlib
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+Value = Any
+
+_LONGEST_TERM = 240
+
+
+class Binary(NamedTuple):
+    content: bytes
+
+
+class Xml(NamedTuple):
+    text: str
+
+
+class Shape(NamedTuple):
+    """What is documented of a value that is not known.
+
+    `fields` maps lower-case keys to shapes or to known values. `absent` lists keys that are never there.
+    `hint` is a type that is declared but not enforced, as a parameter's is.
+    """
+
+    type: str | None = None
+    fields: Mapping[str, Value] = {}
+    absent: frozenset[str] = frozenset()
+    item: Shape | None = None
+    hint: str | None = None
+
+
+ANYTHING = Shape()
+
+
+class Unknown:
+    """A value that only a real run would tell. `term` writes it as an expression; equal terms are equal values."""
+
+    __slots__ = ()
+    type: str | None
+    term: str
+
+    def __repr__(self) -> str:
+        return f"<unknown: {self.term}>"
+
+
+class Input(Unknown):
+    """An unknown that comes from outside, or a part of one: an output, a parameter, a system variable.
+
+    `source` is what gave it (a parameter's name, an activity's step), for those who follow values around.
+    """
+
+    __slots__ = ("key", "kind", "owner", "shape", "source", "term", "type")
+
+    def __init__(
+        self,
+        term: str,
+        shape: Shape = ANYTHING,
+        kind: str = "",
+        source: object = None,
+        owner: Input | None = None,
+        key: str | int = "",
+    ) -> None:
+        self.term = term
+        self.shape = shape
+        self.type = shape.type
+        self.kind = kind
+        self.source = source
+        self.owner = owner
+        self.key = key
+
+    def part(self, key: str | int, shape: Shape) -> Input:
+        step = f".{key}" if isinstance(key, str) and key.isidentifier() else f"[{term_of(key)}]"
+        return Input(self.term + step, shape, self.kind, self.source, self, key)
+
+
+class Derived(Unknown):
+    """The result of a function whose arguments, or whose behaviour on them, are not known.
+
+    `function` is a name from the function table, "." or "?." for a selector, or "unknown".
+    """
+
+    __slots__ = ("_size", "_term", "args", "function", "type")
+
+    def __init__(self, function: str, args: tuple[Value, ...], type: str | None = None) -> None:
+        self.function = function
+        self.args = args
+        self.type = type
+        self._term = ""
+        self._size = 0
+
+    @property
+    def term(self) -> str:  # type: ignore[override]
+        if not self._term:
+            terms = [term_of(arg) for arg in self.args]
+            if self.function in (".", "?."):
+                key = self.args[1]
+                plain = isinstance(key, str) and key.isidentifier()
+                term = terms[0] + (self.function + key if plain else f"{self.function[:-1]}[{terms[1]}]")
+            else:
+                term = f"{self.function}({', '.join(terms)})"
+            if len(term) > _LONGEST_TERM:
+                # None of the text is kept: a cut could leave a part of a secret that is no longer recognised.
+                term = f"{self.function}(...{zlib.crc32(term.encode(errors='replace')):08x})"
+            self._term = term
+        return self._term
+
+    @property
+    def size(self) -> int:
+        """How many functions it took."""
+        if not self._size:
+            self._size = 1 + sum(arg.size for arg in self.args if isinstance(arg, Derived))
+        return self._size
+
+
+def undocumented(what: str, *sources: Value, type: str | None = None) -> Derived:
+    """An unknown that no scenario could work out. It keeps `sources`, so that they can still be followed."""
+    return Derived("unknown", (what, *sources), type)
+
+
+_TYPES: dict[type, str] = {
+    str: "string",
+    int: "integer",
+    float: "float",
+    bool: "boolean",
+    list: "array",
+    dict: "object",
+    type(None): "null",
+    Binary: "binary",
+    Xml: "xml",
+}
+
+
+def type_of(value: Value) -> str | None:
+    """The value's type, or None if even that is unknown."""
+    return value.type if isinstance(value, Unknown) else _TYPES.get(type(value))
+
+
+def is_known(value: Value) -> bool:
+    """Whether the value, and everything in it, is known."""
+    if isinstance(value, list):
+        return all(map(is_known, value))
+    if isinstance(value, dict):
+        return all(map(is_known, value.values()))
+    return not isinstance(value, Unknown)
+
+
+def parts_of(value: Value) -> Iterator[Value]:
+    """The value, and all that it holds or was worked out from."""
+    stack, seen = [value], set()
+    while stack:
+        value = stack.pop()
+        if isinstance(value, (Derived, list, dict)):
+            if id(value) in seen:
+                continue
+            seen.add(id(value))
+            inner = value.args if isinstance(value, Derived) else value.values() if isinstance(value, dict) else value
+            stack.extend(reversed(inner))
+        yield value
+
+
+def inputs_of(value: Value) -> list[Input]:
+    """The outside values that went into this one."""
+    return list({part.term: part for part in parts_of(value) if isinstance(part, Input)}.values())
+
+
+def term_of(value: Value) -> str:
+    """The value as an expression would write it."""
+    if isinstance(value, Unknown):
+        return value.term
+    if isinstance(value, str):
+        return "'" + value.replace("'", "''") + "'"
+    return json.dumps(plain(value), ensure_ascii=False)
+
+
+def text_parts(value: Value) -> list[Value]:
+    """A text as its known pieces and the unknowns spliced between them."""
+    if isinstance(value, Derived) and value.function == "concat":
+        return [piece for arg in value.args for piece in text_parts(arg)]
+    return [value]
+
+
+def plain(value: Value) -> Value:
+    """The value as JSON can hold it. What is unknown becomes text, with its term between angle quotes."""
+    if isinstance(value, list):
+        return [plain(item) for item in value]
+    if isinstance(value, dict):
+        return {key: plain(item) for key, item in value.items()}
+    if isinstance(value, Unknown):
+        return "".join(part if isinstance(part, str) else f"‹{term_of(part)}›" for part in text_parts(value))
+    if isinstance(value, Binary):
+        return f"‹binary {value.content.hex()}›"
+    return value.text if isinstance(value, Xml) else value

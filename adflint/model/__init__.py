@@ -1,0 +1,1 @@
+"""Definitions and findings as typed objects. Nothing changes them once they are built."""

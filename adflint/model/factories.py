@@ -1,0 +1,80 @@
+"""A factory or workspace: the resources among which references resolve."""
+
+from collections.abc import Iterable
+from functools import cached_property
+
+from adflint.model.activities import CALLS, Activity
+from adflint.model.documents import Json
+from adflint.model.pipelines import Pipeline
+from adflint.model.properties import as_flag, as_object
+from adflint.model.resources import Resource
+
+ADF, SYNAPSE, FABRIC = "adf", "synapse", "fabric"
+
+
+class Factory:
+    """`root` is the absolute path that it was read from.
+
+    `complete` names the kinds of which it surely holds every resource, so that a missing one is really missing.
+    """
+
+    def __init__(
+        self, root: str, resources: Iterable[Resource], service: str = ADF, complete: Iterable[str] = ()
+    ) -> None:
+        self.root = root
+        self.service = service
+        self.complete = frozenset(complete)
+        self.resources = tuple(sorted(resources, key=lambda one: (one.kind, one.name.lower(), one.document.path)))
+        self.pipelines = tuple(one for one in self.resources if isinstance(one, Pipeline))
+        self._named: dict[tuple[str, str], Resource | None] = {}
+        for resource in self.resources:
+            for name in {name.lower() for name in (resource.name, *resource.aliases)}:
+                key = resource.kind, name
+                self._named[key] = None if key in self._named else resource
+
+    def find(self, kind: str, name: str) -> Resource | None:
+        """None if the name is missing, and also if several resources share it."""
+        return self._named.get((kind, name.lower()))
+
+    def has(self, kind: str, name: str) -> bool:
+        return (kind, name.lower()) in self._named
+
+    def of_kind(self, kind: str) -> list[Resource]:
+        return [resource for resource in self.resources if resource.kind == kind]
+
+    def pipeline(self, name: str) -> Pipeline | None:
+        found = self.find("pipeline", name)
+        return found if isinstance(found, Pipeline) else None
+
+    def child(self, call: Activity) -> Pipeline | None:
+        """The pipeline that an activity calls, if it is in this factory."""
+        return self.pipeline(call.callee) if call.kind in CALLS else None
+
+    def awaits(self, call: Activity) -> bool | None:
+        """Whether a call waits for its child. None if the file does not say and the documentation disagrees."""
+        written = call.setting("waitOnCompletion")
+        if written is None and self.service == FABRIC:
+            return call.kind == "executepipeline"
+        return as_flag(written)
+
+    def callers(self, pipeline: Resource) -> list[Activity]:
+        """The active activities that call the pipeline."""
+        return self._callers.get(pipeline, [])
+
+    @cached_property
+    def _callers(self) -> dict[Resource, list[Activity]]:
+        callers: dict[Resource, list[Activity]] = {}
+        for pipeline in self.pipelines:
+            for call in pipeline.of_kind(*CALLS):
+                if child := self.child(call):
+                    callers.setdefault(child, []).append(call)
+        return callers
+
+    @cached_property
+    def global_parameters(self) -> dict[str, Json] | None:
+        """Values by name, or None if the factory's own definition was not read."""
+        own = self.of_kind("factory")
+        if not own:
+            return None
+        declared = [as_object(resource.properties.get("globalParameters")) for resource in own]
+        return {name: as_object(entry).get("value") for entries in declared for name, entry in entries.items()}

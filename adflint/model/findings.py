@@ -1,0 +1,112 @@
+"""What rules report."""
+
+from collections.abc import Callable, Mapping
+from typing import NamedTuple, Protocol
+
+from adflint.model.activities import Activity
+from adflint.model.documents import Json, Place
+from adflint.model.resources import Resource
+
+ERROR, WARNING, NOTE = "error", "warning", "note"
+LEVELS = (ERROR, WARNING, NOTE)
+
+
+class ProofStep(NamedTuple):
+    """One thing that happened in the replay. `subject` is an activity's name, or "Run"."""
+
+    subject: str
+    text: str
+    place: Place
+
+
+class Proof(NamedTuple):
+    """`kind` is run, exhaustive, rejected or static. All but a static proof replay: `scenario` gives `expect`.
+
+    `assumed` lists the conditions that the replay took without values to back them.
+    """
+
+    kind: str
+    pipeline: str | None = None
+    scenario: Mapping[str, Json] = {}
+    expect: Mapping[str, Json] = {}
+    steps: tuple[ProofStep, ...] = ()
+    assumed: tuple[str, ...] = ()
+
+
+class Evidence(Protocol):
+    """A harm that has been shown. Shrinking and narrating it can wait until it is known to be reported."""
+
+    def proof(self) -> Proof: ...
+
+
+class Static:
+    """Evidence for a fact of the text."""
+
+    def proof(self) -> Proof:
+        return Proof("static")
+
+
+STATIC = Static()
+
+
+class Label(NamedTuple):
+    place: Place
+    text: str
+
+
+class Fault(NamedTuple):
+    """One instance of a rule's fault: what a baseline or a suppression applies to.
+
+    It is anchored on `activity`, or on the resource, unless `place` is more exact. Its identity is the rule, the
+    resource, `subject` (the anchor by default) and `key`, none of which may depend on position in the file.
+    Faults of one resource with the same level and `group` become one finding, whose message is `together(faults)`.
+    `details` carries what a fix needs.
+    """
+
+    level: str
+    message: str
+    remedy: str
+    evidence: Evidence
+    activity: Activity | None = None
+    place: Place | None = None
+    label: str = ""
+    related: tuple[Activity, ...] = ()
+    labels: tuple[Label, ...] = ()
+    subject: Activity | None = None
+    key: str = ""
+    group: str | None = None
+    together: Callable[[list["Fault"]], str] | None = None
+    details: Mapping[str, object] = {}
+
+
+class Member(NamedTuple):
+    """A fault, with the rule that found it and the identity that it keeps across edits."""
+
+    rule: str
+    factory_id: str
+    resource: Resource
+    fault: Fault
+    fingerprint: str
+
+    @property
+    def subject(self) -> str | None:
+        activity = self.fault.subject or self.fault.activity
+        return activity.name if activity else None
+
+
+class Finding(NamedTuple):
+    """One or more members, as reported. The first member gives the anchor and the proof."""
+
+    rule: str
+    level: str
+    message: str
+    remedy: str
+    place: Place
+    label: str
+    labels: tuple[Label, ...]
+    resource: Resource
+    activity: str | None
+    related: tuple[str, ...]
+    fingerprint: str
+    proof: Proof
+    members: tuple[Member, ...]

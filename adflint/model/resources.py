@@ -1,0 +1,86 @@
+"""Anything that a factory defines: a pipeline, dataset, linked service, trigger, data flow or notebook."""
+
+from functools import cached_property
+from typing import NamedTuple
+
+from adflint.model.documents import Document, Json, Place, Pointer
+from adflint.model.properties import Site, as_object, as_text, collect_sites
+
+_TYPE_NAMES = {"int": "integer", "bool": "boolean", "securestring": "string"}
+
+
+class Declaration(NamedTuple):
+    """A parameter or variable. `type` is the expression language's name for it; `declared` is as written."""
+
+    name: str
+    declared: str
+    has_default: bool
+    default: Json
+
+    @property
+    def type(self) -> str:
+        return _TYPE_NAMES.get(self.declared.lower(), self.declared.lower())
+
+
+def declarations(value: Json) -> dict[str, Declaration]:
+    """By lower-case name."""
+    found = {}
+    for name, entry in as_object(value).items():
+        default = as_object(entry).get("defaultValue")
+        found[name.lower()] = Declaration(name, as_text(as_object(entry).get("type")), default is not None, default)
+    return found
+
+
+class Resource:
+    """`properties` is in the form that Studio saves, whatever form the file has. A value that the file leaves to
+    be worked out at deployment is an `Unknown`.
+
+    `pointer` leads to the object that holds `name` and `properties`. `aliases` are other ids that references use.
+    """
+
+    def __init__(
+        self,
+        kind: str,
+        name: str,
+        properties: dict[str, Json],
+        document: Document,
+        pointer: Pointer = (),
+        aliases: tuple[str, ...] = (),
+    ) -> None:
+        self.kind = kind
+        self.name = name
+        self.properties = properties
+        self.document = document
+        self.pointer = pointer
+        self.aliases = aliases
+
+    def __repr__(self) -> str:
+        return f"<{self.kind} {self.name}>"
+
+    def place(self, *pointer: str | int) -> Place:
+        """A place under `properties`; with no pointer, the resource's name."""
+        return Place(self.document, (*self.pointer, "properties", *pointer) if pointer else (*self.pointer, "name"))
+
+    @property
+    def type(self) -> str:
+        return as_text(self.properties.get("type"))
+
+    @property
+    def settings(self) -> dict[str, Json]:
+        return as_object(self.properties.get("typeProperties"))
+
+    @property
+    def description(self) -> str:
+        return as_text(self.properties.get("description"))
+
+    @cached_property
+    def parameters(self) -> dict[str, Declaration]:
+        return declarations(self.properties.get("parameters"))
+
+    @cached_property
+    def sites(self) -> tuple[Site, ...]:
+        """The expressions that the service evaluates, other than those of activities."""
+        sites: list[Site] = []
+        keys = ("typeProperties", "linkedServiceName", "pipeline", "pipelines")
+        collect_sites([(key, self.properties.get(key)) for key in keys], (), sites)
+        return tuple(sites)

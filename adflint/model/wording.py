@@ -1,0 +1,39 @@
+"""Small helpers for messages."""
+
+from collections.abc import Iterable, Sequence
+
+
+def quoted(names: Sequence[str], joiner: str = "and", most: int = 4) -> str:
+    """`"A", "B" and "C"`; a long list ends in a count."""
+    shown = [f'"{name}"' for name in names]
+    if len(shown) > most:
+        shown = [*shown[: most - 1], f"{len(shown) - most + 1} more"]
+    return f" {joiner} ".join([", ".join(shown[:-1]), shown[-1]]) if len(shown) > 1 else "".join(shown)
+
+
+def count(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def duration(seconds: float) -> str:
+    """A length of time in its two largest units."""
+    left, parts = round(seconds), []
+    for unit, size in (("day", 86400), ("hour", 3600), ("minute", 60), ("second", 1)):
+        whole, left = divmod(left, size)
+        if whole or parts:
+            parts.append(count(whole, unit) if whole else "")
+    return " ".join(filter(None, parts[:2])) or "0 seconds"
+
+
+def nearest(name: str, known: Iterable[str], cutoff: float = 0.6) -> str | None:
+    from difflib import get_close_matches
+
+    by_lower = {candidate.lower(): candidate for candidate in sorted(known)}
+    matches = get_close_matches(name.lower(), by_lower, 1, cutoff)
+    return by_lower[matches[0]] if matches else None
+
+
+def did_you_mean(name: str, known: Iterable[str]) -> str:
+    """A sentence to append to a message, or nothing."""
+    match = nearest(name, known, 0.5)
+    return f' Did you mean "{match}"?' if match else ""

@@ -1,0 +1,76 @@
+"""The least that a definition must get right for adflint to read it.
+
+The schema is our own and lenient: Microsoft's rejects about half of what Studio saves.
+"""
+
+from adflint.model.documents import Json, Place, Pointer, ReadError
+from adflint.model.properties import as_list, as_object, as_text, dig
+from adflint.model.resources import Resource
+from adflint.sources.locator import locate
+from adflint.sources.schemas import Misfit, Schema
+
+_TEXT = {"type": "string"}
+_OBJECT = {"type": ["object", "null"]}
+_LIST = {"type": ["array", "null"]}
+_DECLARATIONS = {**_OBJECT, "additionalProperties": {"type": "object", "properties": {"type": _TEXT}}}
+_DEPENDENCY = {
+    "type": "object",
+    "required": ["activity"],
+    "properties": {"activity": _TEXT, "dependencyConditions": {**_LIST, "items": _TEXT}},
+}
+_PIPELINE = Schema({"properties": {"activities": _LIST, "parameters": _DECLARATIONS, "variables": _DECLARATIONS}})
+_RESOURCE = Schema({"properties": {"type": _TEXT, "typeProperties": _OBJECT}})
+_ACTIVITY = Schema(
+    {
+        "type": "object",
+        "required": ["name", "type"],
+        "properties": {
+            "name": _TEXT,
+            "type": _TEXT,
+            "state": {"type": ["string", "null"]},
+            "onInactiveMarkAs": {"type": ["string", "null"]},
+            "dependsOn": {**_LIST, "items": _DEPENDENCY},
+            "typeProperties": _OBJECT,
+            "policy": _OBJECT,
+        },
+    }
+)
+_LISTS = {
+    "foreach": ("activities",),
+    "until": ("activities",),
+    "ifcondition": ("ifTrueActivities", "ifFalseActivities"),
+    "switch": ("defaultActivities",),
+}
+_CASES = {**_LIST, "items": {"type": "object", "properties": {"activities": _LIST}}}
+_CONTAINER = {kind: Schema({"properties": {"cases": _CASES, **dict.fromkeys(keys, _LIST)}}) for kind, keys in _LISTS.items()}
+
+
+def require_shape(resource: Resource) -> None:
+    """Raises `ReadError` at the first value that makes the definition unreadable."""
+    found: list[Misfit] = []
+    if resource.kind == "pipeline":
+        found += _PIPELINE.misfits(resource.properties)
+        _check_list(resource.properties.get("activities"), ("activities",), found)
+    else:
+        found += _RESOURCE.misfits(resource.properties)
+    if found:
+        raise error_at(resource.place(*found[0].pointer), found[0].message)
+
+
+def error_at(place: Place, message: str) -> ReadError:
+    span = locate(place)
+    return ReadError(place.document.path, message, span.line, span.column)
+
+
+def _check_list(activities: Json, pointer: Pointer, found: list[Misfit]) -> None:
+    for position, activity in enumerate(as_list(activities)):
+        here = (*pointer, position)
+        found += [misfit._replace(pointer=(*here, *misfit.pointer)) for misfit in _ACTIVITY.misfits(activity)]
+        kind = as_text(as_object(activity).get("type")).lower()
+        if kind in _CONTAINER:
+            here, settings = (*here, "typeProperties"), as_object(activity.get("typeProperties"))
+            found += [one._replace(pointer=(*here, *one.pointer)) for one in _CONTAINER[kind].misfits(settings)]
+            lists: list[Pointer] = [(key,) for key in _LISTS[kind]]
+            lists += [("cases", case, "activities") for case in range(len(as_list(settings.get("cases"))))]
+            for inner in lists:
+                _check_list(dig(settings, *inner), (*here, *inner), found)
