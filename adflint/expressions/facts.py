@@ -29,6 +29,11 @@ class Facts(dict[str, Value]):
     def value_of(self, unknown: Unknown) -> Value:
         return self.about(unknown.term, unknown) if self else unknown
 
+    def mention(self, unknown: Unknown) -> bool:
+        """Whether any fact is about this value or a part of it."""
+        term = unknown.term.lower()
+        return any(term + end in f"{fact})" for fact in self for end in ".[,)")
+
 
 def length_term(unknown: Unknown) -> str:
     return f"length({unknown.term})"

@@ -44,7 +44,7 @@ def broken_by_quote(value: Value) -> bool:
     Unknown parts of the text are taken to hold no quotes, and never count as the words that run on.
     """
     text = "".join(part if isinstance(part, str) else _HOLE for part in text_parts(value)).lstrip()
-    if not text.startswith(('{', '[')):
+    if not text.startswith(("{", "[")):
         return False
     end = 0
     for string in _STRING.finditer(text):

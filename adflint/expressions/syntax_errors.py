@@ -56,7 +56,7 @@ def unexpected(text: str, at: int, wanted: str | None) -> Exception:
         return ExpressionError("dash", f"a name with a dash cannot follow a dot: write ['{name}']", name, at)
     if rest.startswith(("//", "/*", "--")):
         return ExpressionError("comment", "expressions cannot hold comments", rest[:2], at)
-    if wanted != "" and (operator := _OPERATOR.match(rest)) or (wanted == "" and (operator := _spaced(rest))):
+    if (wanted != "" and (operator := _OPERATOR.match(rest))) or (wanted == "" and (operator := _spaced(rest))):
         message = f"expressions have no operator {operator[0]}: write {_FUNCTION_FOR[operator[0]]}"
         return ExpressionError("operator", message, operator[0], at)
     if wanted == "":

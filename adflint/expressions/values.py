@@ -24,7 +24,7 @@ class Shape(NamedTuple):
     """What is documented of a value that is not known.
 
     `fields` maps lower-case keys to shapes or to known values. `absent` lists keys that are never there.
-    `hint` is a type that is declared but not enforced, as a parameter's is.
+    `hint` is a type that is declared but not enforced, as a parameter's is. A `filled` value is never empty.
     """
 
     type: str | None = None
@@ -32,6 +32,7 @@ class Shape(NamedTuple):
     absent: frozenset[str] = frozenset()
     item: Shape | None = None
     hint: str | None = None
+    filled: bool = False
 
 
 ANYTHING = Shape()
@@ -100,7 +101,7 @@ class Derived(Unknown):
             if self.function in (".", "?."):
                 key = self.args[1]
                 plain = isinstance(key, str) and key.isidentifier()
-                term = terms[0] + (self.function + key if plain else f"{self.function[:-1]}[{terms[1]}]")
+                term = terms[0] + (f".{key}" if plain else f"[{terms[1]}]")
             else:
                 term = f"{self.function}({', '.join(terms)})"
             if len(term) > _LONGEST_TERM:
@@ -184,6 +185,14 @@ def text_parts(value: Value) -> list[Value]:
     return [value]
 
 
+def is_filled(unknown: Unknown) -> bool:
+    """Whether it is sure not to be empty."""
+    return any(
+        piece.shape.filled if isinstance(piece, Input) else isinstance(piece, str) and piece
+        for piece in text_parts(unknown)
+    )
+
+
 def plain(value: Value) -> Value:
     """The value as JSON can hold it. What is unknown becomes text, with its term between angle quotes."""
     if isinstance(value, list):
@@ -195,3 +204,12 @@ def plain(value: Value) -> Value:
     if isinstance(value, Binary):
         return f"‹binary {value.content.hex()}›"
     return value.text if isinstance(value, Xml) else value
+
+
+def as_python(value: Value) -> Value:
+    """The value for a Python caller: binary as bytes, and XML as text."""
+    if isinstance(value, list):
+        return [as_python(item) for item in value]
+    if isinstance(value, dict):
+        return {key: as_python(item) for key, item in value.items()}
+    return value[0] if isinstance(value, (Binary, Xml)) else value

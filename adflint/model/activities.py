@@ -22,7 +22,7 @@ VARIABLE_WRITERS = frozenset({"setvariable", "appendvariable"})
 # What the service works out by itself; every other type is an external step.
 INTERNAL = CONTAINERS | VARIABLE_WRITERS | {"wait", "fail", "filter"}
 
-_INNER_LISTS = frozenset({"activities", "ifTrueActivities", "ifFalseActivities", "cases", "defaultActivities"})
+INNER_LISTS = frozenset({"activities", "ifTrueActivities", "ifFalseActivities", "cases", "defaultActivities"})
 _EVALUATED = ("inputs", "outputs", "linkedServiceName", "policy", "userProperties", "externalReferences")
 _STUDIO_TYPES = {FOR_EACH: "ForEach", UNTIL: "Until", IF: "If Condition", SWITCH: "Switch", "validation": "Validation"}
 
@@ -115,7 +115,7 @@ class Activity:
         """Its own expressions, without those of inner activities."""
         if self._sites is None:
             sites: list[Site] = []
-            own = [entry for entry in self.settings.items() if not (self.branches and entry[0] in _INNER_LISTS)]
+            own = [entry for entry in self.settings.items() if not (self.branches and entry[0] in INNER_LISTS)]
             collect_sites(own, ("typeProperties",), sites)
             collect_sites([(key, self.raw[key]) for key in _EVALUATED if key in self.raw], (), sites)
             self._sites = tuple(sorted(sites, key=lambda site: str(site.pointer)) if len(sites) > 1 else sites)

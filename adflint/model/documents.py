@@ -49,7 +49,7 @@ class Span(NamedTuple):
     end: int
 
 
-class ReadError(Exception):
+class ReadError(ValueError):
     """A path that could not be read as definitions."""
 
     def __init__(self, path: str, message: str, line: int | None = None, column: int | None = None) -> None:
@@ -64,5 +64,5 @@ class ReadError(Exception):
         return f"{self.path}{where}: {self.message}"
 
 
-class UsageError(Exception):
+class UsageError(ValueError):
     """The request names something that does not exist, or cannot be carried out as given."""

@@ -36,8 +36,8 @@ def load(paths: Iterable[str], allow_empty: bool = False) -> Loaded:
     wanted = {os.path.abspath(file): _display(file) for files in files_by_path.values() for file in files}
     named = {os.path.abspath(path) for path in files_by_path}
     targets = []
-    for root, files in sorted(_by_factory(wanted).items()):
-        target = _read_factory(root, files, wanted, named, errors)
+    for root, members in sorted(_by_factory(wanted).items()):
+        target = _read_factory(root, members, wanted, named, errors)
         if target.resources:
             targets.append(target)
     seen = {resource.document.path for target in targets for resource in target.resources}
@@ -61,7 +61,7 @@ def _json_files(folder: str) -> Iterator[str]:
 def _by_factory(wanted: Iterable[str]) -> dict[str, set[str]]:
     """Every file of each factory that holds a wanted file."""
     factories: dict[str, set[str]] = {}
-    listed = set()
+    listed: set[str] = set()
     for file in wanted:
         folder = os.path.dirname(file)
         root = os.path.dirname(folder) if folder_kind(file) else folder
@@ -76,7 +76,9 @@ def _by_factory(wanted: Iterable[str]) -> dict[str, set[str]]:
     return factories
 
 
-def _read_factory(root: str, files: set[str], wanted: dict[str, str], named: set[str], errors: list[ReadError]) -> Target:
+def _read_factory(
+    root: str, files: set[str], wanted: dict[str, str], named: set[str], errors: list[ReadError]
+) -> Target:
     resources, reported, damaged = [], [], set()
     for file in sorted(files):
         kind, text = folder_kind(file), ""

@@ -42,7 +42,9 @@ _LISTS = {
     "switch": ("defaultActivities",),
 }
 _CASES = {**_LIST, "items": {"type": "object", "properties": {"activities": _LIST}}}
-_CONTAINER = {kind: Schema({"properties": {"cases": _CASES, **dict.fromkeys(keys, _LIST)}}) for kind, keys in _LISTS.items()}
+_CONTAINER = {
+    kind: Schema({"properties": {"cases": _CASES, **dict.fromkeys(keys, _LIST)}}) for kind, keys in _LISTS.items()
+}
 
 
 def require_shape(resource: Resource) -> None:

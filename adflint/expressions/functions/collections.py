@@ -9,7 +9,7 @@ from adflint.expressions.functions.logic import same
 from adflint.expressions.functions.table import function, known, within_limit
 from adflint.expressions.functions.text import countable
 from adflint.expressions.selectors import select
-from adflint.expressions.values import Derived, Input, Unknown, Value, is_known, plain, text_parts
+from adflint.expressions.values import Derived, Input, Unknown, Value, is_filled, is_known, plain, text_parts
 
 MAX_RANGE = 100_000
 
@@ -40,7 +40,7 @@ def contains(context: Context, whole: Value, part: Value) -> Value:
 def empty(context: Context, whole: Value) -> bool:
     if not isinstance(whole, Unknown):
         return not whole
-    if any(isinstance(piece, str) and piece for piece in text_parts(whole)):
+    if is_filled(whole):
         return False
     size = context.facts.about(length_term(whole))
     if size is None:

@@ -8,7 +8,7 @@ from adflint.expressions.context import Context
 from adflint.expressions.errors import Undocumented
 from adflint.expressions.facts import length_term
 from adflint.expressions.functions.table import function, known
-from adflint.expressions.values import Derived, Unknown, Value, text_parts, type_of
+from adflint.expressions.values import Derived, Unknown, Value, is_filled, type_of
 
 _NUMBERS = ("integer", "float")
 
@@ -35,11 +35,7 @@ def same(a: Value, b: Value) -> bool | None:
 
 
 def _same_unknown(unknown: Unknown, other: Value) -> bool | None:
-    if other is None and isinstance(unknown, Derived) and unknown.type not in (None, "string"):
-        return False
-    if other in (None, "") and any(isinstance(piece, str) and piece for piece in text_parts(unknown)):
-        return False
-    return None
+    return False if (other is None and unknown.type) or (other in (None, "") and is_filled(unknown)) else None
 
 
 @function("equals", "any any", "boolean", partial=True, contextual=True)

@@ -68,7 +68,13 @@ FUNCTIONS: dict[str, Function] = {}
 
 
 def function(
-    names: str, takes: str, returns: str | None, *, strict: bool = False, partial: bool = False, contextual: bool = False
+    names: str,
+    takes: str,
+    returns: str | None,
+    *,
+    strict: bool = False,
+    partial: bool = False,
+    contextual: bool = False,
 ) -> Callable[[Body], Body]:
     """Enter a function under each of `names`. In `takes`, `?` marks an optional argument and `...` a repeated one."""
     written = takes.split()

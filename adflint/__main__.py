@@ -1,0 +1,3 @@
+from adflint.cli import main
+
+main()

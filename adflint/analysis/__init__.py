@@ -1,0 +1,1 @@
+"""What several rules and commands need to know about a pipeline."""

@@ -1,0 +1,46 @@
+"""What the dependency graph does with one failure, from its own list outwards. Proofs then confirm it in a run."""
+
+from typing import NamedTuple
+
+from adflint.analysis.reachability import clean_statuses
+from adflint.model.activities import Activity
+from adflint.model.statuses import FAILED, SKIPPED, SUCCEEDED
+from adflint.proofs.plans import succeeding
+from adflint.simulator.dependencies import deciders, scope_status, settle
+
+
+class Aftermath(NamedTuple):
+    """`handlers` run only because of the failure, and `regardless` would have run anyway; both depend on it.
+
+    `hidden_by` holds the activities whose success keeps a list green, and is empty if the failure reaches the run.
+    """
+
+    failing: Activity
+    handlers: tuple[Activity, ...]
+    regardless: tuple[Activity, ...]
+    hidden_by: tuple[Activity, ...]
+
+
+def aftermath(failing: Activity) -> Aftermath:
+    handlers: list[Activity] = []
+    regardless: list[Activity] = []
+    for failed in (failing, *failing.containers):
+        scope = failed.scope
+        # Where every arrow is On success, a failure skips all that follows and fails the list.
+        if all(edge.conditions == SUCCEEDED for one in scope.activities for edge in one.edges):
+            continue
+        statuses, clean = _with_failure(failed), clean_statuses(scope)
+        after = [
+            one for one in scope.activities if one.ancestry >> failed.index & 1 and not statuses[one.index] & SKIPPED
+        ]
+        handlers += [one for one in after if clean[one.index] & SKIPPED and not one.inactive]
+        regardless += [one for one in after if not clean[one.index] & SKIPPED and not one.inactive]
+        if scope_status(scope, statuses) == SUCCEEDED:
+            ends = [one for one in deciders(scope, statuses) if one in after] or after[-1:]
+            ends.sort(key=lambda one: (one.inactive, one not in handlers))
+            return Aftermath(failing, tuple(handlers), tuple(regardless), tuple(ends))
+    return Aftermath(failing, tuple(handlers), tuple(regardless), ())
+
+
+def _with_failure(failed: Activity) -> list[int]:
+    return settle(failed.scope, lambda one: FAILED if one is failed else succeeding(one))

@@ -1,0 +1,24 @@
+"""Tells an Until that waits for something from one that works through something."""
+
+from adflint.analysis.flow import suppliers
+from adflint.analysis.roles import CHECKS, REQUESTS, Roles
+from adflint.model.activities import INTERNAL, Activity
+
+
+def pauses(loop: Activity, roles: Roles) -> bool:
+    """Whether there is a Wait in it, in one of its branches, or in a child that it awaits."""
+    inner = [activity for activity in loop.inner() if activity.enabled]
+    children = [child for activity in inner for child in roles.awaited_children(activity)]
+    return any(activity.kind == "wait" for activity in inner) or any(child.of_kind("wait") for child in children)
+
+
+def only_checks(loop: Activity, roles: Roles) -> bool:
+    """Whether each pass only asks the same question again: it does no work, and does not page."""
+    inner = [activity for activity in loop.inner() if activity.enabled]
+    asking = [activity for activity in inner if activity.kind not in INTERNAL and not roles.logs(activity)]
+    pages = any(supplier.variable and supplier in inner for activity in asking for supplier in suppliers(activity))
+    return bool(asking) and not pages and all(activity.kind in CHECKS | REQUESTS for activity in asking)
+
+
+def is_poll(loop: Activity, roles: Roles) -> bool:
+    return pauses(loop, roles) or only_checks(loop, roles)

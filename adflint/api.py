@@ -1,0 +1,42 @@
+"""The Python API."""
+
+import json
+import os
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from adflint.engine import checking
+from adflint.engine.settings import Settings
+from adflint.engine.simulating import Request, run_request
+from adflint.expressions import evaluator
+from adflint.expressions.context import Context
+from adflint.expressions.errors import ExpressionError
+from adflint.expressions.parser import parse
+from adflint.expressions.values import as_python
+from adflint.reports.json_report import report_data
+
+__all__ = ["ExpressionError", "check", "evaluate", "simulate"]
+
+Path = str | os.PathLike[str]
+
+
+def check(*paths: Path, select: Sequence[str] = (), ignore: Sequence[str] = ()) -> dict[str, Any]:
+    """Lint files or folders, the current folder by default. Gives what `check --format json` prints."""
+    settings = Settings(select or ["default"], ignore)
+    return report_data(checking.check([os.fspath(path) for path in paths] or ["."], settings))
+
+
+def simulate(
+    path: Path, pipeline: str | None = None, scenario: Mapping[str, Any] | Path | None = None, *, inputs: bool = False
+) -> dict[str, Any]:
+    """Run one pipeline. Gives what `simulate --format json` prints, and raises `ValueError` on bad input."""
+    text = json.dumps(dict(scenario)) if isinstance(scenario, Mapping) else os.fspath(scenario or "")
+    return run_request(Request(os.fspath(path), pipeline, text)).result(inputs)
+
+
+def evaluate(text: str, parameters: Mapping[str, Any] | None = None, variables: Mapping[str, Any] | None = None) -> Any:
+    """The value of an expression, or of text with `@{...}` in it. Raises `ExpressionError` where the service fails.
+
+    What the documentation does not settle comes back as an object that prints as `<unknown: ...>`.
+    """
+    return as_python(evaluator.evaluate(parse(text), Context(parameters, variables)))

@@ -1,0 +1,17 @@
+"""`adflint explain`"""
+
+import click
+
+from adflint.cli.output import show
+from adflint.rules._catalogue import all_rules, rule_named
+
+
+def complete_rule(context: click.Context, parameter: click.Parameter, start: str) -> list[str]:
+    return [name for name in all_rules() if name.startswith(start)]
+
+
+@click.command("explain")
+@click.argument("rule", shell_complete=complete_rule)
+def command(rule: str) -> None:
+    """Show a rule's page: what it finds, why it matters and how to fix it."""
+    show(rule_named(rule).page().rstrip())

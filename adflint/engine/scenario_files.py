@@ -1,0 +1,110 @@
+"""Reads a scenario, and checks that each name in it means something."""
+
+import json
+from collections.abc import Iterable, Mapping
+from functools import cache
+from pathlib import Path
+
+from adflint.expressions.errors import Undocumented
+from adflint.expressions.timestamps import Timestamp
+from adflint.model.activities import CALLS, FOR_EACH, IF, SWITCH, UNTIL, Activity
+from adflint.model.documents import Document, Json, Place, UsageError
+from adflint.model.factories import Factory
+from adflint.model.pipelines import Pipeline
+from adflint.model.wording import did_you_mean, quoted
+from adflint.simulator.scenario import Answer, Scenario
+from adflint.simulator.triggers import trigger_targets
+from adflint.sources.files import parse_document
+from adflint.sources.schemas import Schema
+from adflint.sources.shapes import error_at
+
+VERSION = 1
+
+
+@cache
+def _schema() -> Schema:
+    return Schema(json.loads((Path(__file__).parent.parent / "schemas/scenario.schema.json").read_bytes()))
+
+
+def read_scenario(document: Document) -> dict[str, Json]:
+    """Raises `ReadError` with the place of the first fault."""
+    data: dict[str, Json] = parse_document(document)
+    for misfit in _schema().misfits(data):
+        raise error_at(Place(document, misfit.pointer, misfit.keyword == "additionalProperties"), misfit.message)
+    return data
+
+
+class Names:
+    """The activities that a run of one pipeline can reach, by name and by call path."""
+
+    def __init__(self, factory: Factory, pipeline: Pipeline) -> None:
+        self._factory = factory
+        self._entry = pipeline
+
+    def _reachable(self) -> list[Activity]:
+        pipelines = {self._entry: None}
+        pending = [self._entry]
+        for pipeline in pending:
+            children = {child: None for call in pipeline.of_kind(*CALLS) if (child := self._factory.child(call))}
+            pending += [child for child in children if child not in pipelines]
+            pipelines |= children
+        return [activity for pipeline in pipelines for activity in pipeline.activities]
+
+    def _at(self, pipeline: Pipeline, path: str) -> Activity | None:
+        found = pipeline.find(path)
+        for call in () if found else pipeline.of_kind(*CALLS):
+            if path.lower().startswith(f"{call.key}/") and (child := self._factory.child(call)):
+                found = found or self._at(child, path[len(call.name) + 1 :])
+        return found
+
+    def activities(self, name: str) -> list[Activity]:
+        """Raises `UsageError`, with the nearest name, if there are none."""
+        if found := self._at(self._entry, name):
+            return [found]
+        reachable = self._reachable()
+        if matches := [activity for activity in reachable if activity.key == name.lower()]:
+            return matches
+        hint = did_you_mean(name.rpartition("/")[2], (activity.name for activity in reachable))
+        raise UsageError(f'"{self._entry.name}" and its children have no activity "{name}".{hint}')
+
+
+def require_known(what: str, names: Iterable[str], known: Iterable[str], owner: str) -> None:
+    listed = list(known)
+    for name in names:
+        if name.lower() not in map(str.lower, listed):
+            hint = did_you_mean(name, listed) or (f" It has {quoted(listed)}." if listed else "")
+            raise UsageError(f'{owner} has no {what} "{name}".{hint}')
+
+
+def checked_scenario(data: Mapping[str, Json], factory: Factory, pipeline: Pipeline) -> Scenario:
+    scenario, names = Scenario.from_json(data), Names(factory, pipeline)
+    declared = (parameter.name for parameter in pipeline.parameters.values())
+    require_known("parameter", scenario.parameters, declared, f'"{pipeline.name}"')
+    if factory.global_parameters:
+        require_known("global parameter", scenario.global_parameters, factory.global_parameters, "The factory")
+    for name in (*scenario.activities, *(scenario.follow or ())):
+        names.activities(name)
+    for name, answers in scenario.assume.items():
+        if not any(all(_can_answer(one, answer) for answer in answers) for one in names.activities(name)):
+            wanted = "true or false for an If or Until, a case or null for a Switch, and a count for a ForEach"
+            raise UsageError(f'What is assumed of "{name}" does not suit it. Give {wanted}.')
+    if scenario.trigger:
+        _require_trigger(scenario.trigger, factory, pipeline)
+    try:
+        Timestamp.read(scenario.start_time)
+    except Undocumented:
+        raise UsageError(f'"{scenario.start_time}" is not a time such as 2026-01-31T06:00:00Z.') from None
+    return scenario
+
+
+def _can_answer(activity: Activity, answer: Answer) -> bool:
+    if activity.kind == SWITCH:
+        return answer is None or any(branch.is_case and branch.label == answer for branch in activity.branches)
+    return type(answer) is {IF: bool, UNTIL: bool, FOR_EACH: int}.get(activity.kind)
+
+
+def _require_trigger(name: str, factory: Factory, pipeline: Pipeline) -> None:
+    require_known("trigger", [name], (trigger.name for trigger in factory.of_kind("trigger")), "The factory")
+    trigger = factory.find("trigger", name)
+    if not trigger or pipeline.name.lower() not in (target.lower() for target, _ in trigger_targets(trigger)):
+        raise UsageError(f'The trigger "{name}" does not start "{pipeline.name}".')

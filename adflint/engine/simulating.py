@@ -1,0 +1,112 @@
+"""One simulated run, from a path and a scenario."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from adflint.analysis.redaction import Redactor
+from adflint.engine.scenario_files import checked_scenario, read_scenario, require_known
+from adflint.expressions.errors import Undocumented
+from adflint.expressions.json_text import read_json
+from adflint.expressions.values import Value
+from adflint.model.documents import Document, Json, UsageError
+from adflint.model.factories import Factory
+from adflint.model.pipelines import Pipeline
+from adflint.model.resources import Declaration
+from adflint.model.wording import count, did_you_mean, quoted
+from adflint.simulator.arguments import has_type
+from adflint.simulator.results import result_of
+from adflint.simulator.simulation import simulate
+from adflint.simulator.trace import Trace
+from adflint.simulator.triggers import trigger_targets
+from adflint.sources.files import read_document
+from adflint.sources.loading import Loaded, load
+
+
+class Simulated(NamedTuple):
+    trace: Trace
+    redactor: Redactor
+
+    def result(self, with_inputs: bool = False) -> dict[str, Json]:
+        result: dict[str, Json] = self.redactor.json(result_of(self.trace, with_inputs))
+        return result
+
+
+class Request(NamedTuple):
+    """`scenario` is a file's path or JSON text. The fields after it add to what it says."""
+
+    path: str
+    pipeline: str | None = None
+    scenario: str | None = None
+    fail: Sequence[str] = ()
+    parameters: Sequence[str] = ()
+    trigger: str | None = None
+    follow: Sequence[str] | None = None
+    waive_admission: bool = False
+
+
+def run_request(request: Request) -> Simulated:
+    data: dict[str, Json] = {}
+    if source := request.scenario:
+        data = read_scenario(
+            Document("the scenario", source) if source.lstrip().startswith("{") else read_document(source)
+        )
+    options = {"pipeline": request.pipeline, "trigger": request.trigger, "follow": request.follow}
+    data |= {key: value for key, value in options.items() if value is not None}
+    factory, pipeline = choose_pipeline(load([request.path]), data.get("pipeline"), data.get("trigger"))
+    data["parameters"] = data.get("parameters", {}) | typed_arguments(request.parameters, pipeline.parameters)
+    data["activities"] = data.get("activities", {}) | {name: {"status": "Failed"} for name in request.fail}
+    data["waiveAdmission"] = request.waive_admission or data.get("waiveAdmission", False)
+    return run(factory, pipeline, data)
+
+
+def choose_pipeline(loaded: Loaded, name: str | None, trigger: str | None = None) -> tuple[Factory, Pipeline]:
+    """The pipeline of that name, looked for in the paths first and then in the rest of their factories."""
+    asked = [(factory, one) for factory, resources in loaded.targets for one in resources if isinstance(one, Pipeline)]
+    everything = [(factory, one) for factory, _ in loaded.targets for one in factory.pipelines]
+    if name is None and trigger and len(asked) != 1:
+        triggers = [one for factory, _ in loaded.targets for one in factory.of_kind("trigger")]
+        require_known("trigger", [trigger], (one.name for one in triggers), "The factory")
+        started = {
+            target for one in triggers if one.name.lower() == trigger.lower() for target, _ in trigger_targets(one)
+        }
+        name = started.pop() if len(started) == 1 else None
+    for candidates in (asked, everything):
+        matches = [pair for pair in candidates if name is None or pair[1].name.lower() == name.lower()]
+        if len(matches) == 1 and (name or not loaded.errors):
+            return matches[0]
+        if matches and name:
+            files = quoted([pipeline.document.path for _, pipeline in matches])
+            raise UsageError(f'There is a pipeline "{name}" in {files}. Give the path of the one to run.')
+        if loaded.errors:
+            raise loaded.errors[0]
+        if name is None and matches:
+            names = quoted([pipeline.name for _, pipeline in matches])
+            raise UsageError(f"There are {count(len(matches), 'pipeline')}: {names}. Choose one with --pipeline.")
+    hint = did_you_mean(name or "", (pipeline.name for _, pipeline in everything))
+    raise UsageError(f'There is no pipeline "{name}".{hint}' if name else "There is no pipeline to run.")
+
+
+def run(factory: Factory, pipeline: Pipeline, data: Mapping[str, Json]) -> Simulated:
+    """`data` is a scenario that fits the schema."""
+    trace = simulate(factory, pipeline, checked_scenario(data, factory, pipeline))
+    given = {name.lower(): value for name, value in trace.scenario.parameters.items()}
+    secure = [{"type": one.declared, "value": given.get(key)} for key, one in pipeline.parameters.items()]
+    return Simulated(trace, Redactor(factory.resources, [dict(data), secure]))
+
+
+def typed_arguments(pairs: Sequence[str], declared: Mapping[str, Declaration]) -> dict[str, Value]:
+    """NAME=VALUE pairs. A value is text for a String, and JSON for other types; if undeclared, JSON where it can be."""
+    values = {}
+    for pair in pairs:
+        name, equals, text = pair.partition("=")
+        if not equals:
+            raise UsageError(f'"{name}" has no value. Write NAME=VALUE.')
+        declaration = declared.get(name.lower())
+        try:
+            value = text if declaration and declaration.type == "string" else read_json(text)
+        except Undocumented:
+            value = text
+        if declaration and not has_type(value, declaration):
+            raise UsageError(f'"{name}" is of type {declaration.declared}; write its value as JSON of that type.')
+        values[name] = value
+    return values

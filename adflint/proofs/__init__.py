@@ -1,0 +1,1 @@
+"""Searches for a scenario that shows a harm, shrinks it and replays it."""

@@ -1,0 +1,161 @@
+"""Which values are worth trying for the unknowns in a condition. They come from the condition's own constants."""
+
+from collections.abc import Iterator
+from datetime import timedelta
+from typing import NamedTuple
+
+from adflint.expressions.context import DEFAULT_START
+from adflint.expressions.functions import FUNCTIONS
+from adflint.expressions.selectors import OMITTED
+from adflint.expressions.timestamps import Timestamp
+from adflint.expressions.values import Derived, Input, Unknown, Value, is_known, type_of
+
+_BOTH = [True, False]
+_PLAIN: dict[str | None, list[Value]] = {
+    "string": ["a", "b"],
+    "integer": [1, 0, 2],
+    "float": [1.5, 0.5],
+    "boolean": _BOTH,
+}
+_COMPARISONS = frozenset({"equals", "greater", "greaterOrEquals", "less", "lessOrEquals"})
+_READS = frozenset({".", "?.", "first", "last"})
+# Over these, the constants and their neighbours cover every case, so a failed search is a refutation.
+_COVERED = _COMPARISONS | {"and", "or", "not", "if", "bool", "empty", "length", "int", "toLower", "toUpper", "contains"}
+
+
+class Choice(NamedTuple):
+    """An unknown that a scenario can give a value: an input, or its length, or whether it has a key."""
+
+    unknown: Unknown
+    values: list[Value]
+
+
+def root_of(unknown: Value) -> Input | None:
+    """The input that this is a plain reading of, such as `json(x).id` of x."""
+    while isinstance(unknown, Derived) and unknown.function in (*_READS, "json", "string", "length", "contains"):
+        if not is_known(list(unknown.args[1:])):
+            return None
+        unknown = unknown.args[0]
+    while isinstance(unknown, Input) and unknown.owner:
+        unknown = unknown.owner
+    return unknown if isinstance(unknown, Input) and unknown.kind != OMITTED else None
+
+
+def is_covered(value: Value) -> bool:
+    if not isinstance(value, Derived) or (value.function in _READS and root_of(value)):
+        return not isinstance(value, Input) or value.kind != "clock"
+    return value.function in _COVERED and all(map(is_covered, value.args))
+
+
+def choices(value: Value, wanted: list[Value]) -> Iterator[Choice]:
+    """What to try so that `value` becomes one of `wanted`."""
+    if isinstance(value, Input) or (isinstance(value, Derived) and value.function in _READS and root_of(value)):
+        if root_of(value):
+            yield _choice(value, wanted)
+    elif isinstance(value, Derived) and value.function != "unknown":
+        yield from _through(value, wanted)
+
+
+def _declared(unknown: Unknown) -> str | None:
+    return unknown.type or (unknown.shape.hint if isinstance(unknown, Input) else None)
+
+
+def _choice(unknown: Unknown, wanted: list[Value]) -> Choice:
+    kind = _declared(unknown)
+    if isinstance(unknown, Input) and unknown.kind == "clock":
+        return Choice(unknown, _start_times())
+    fitting = [one for one in wanted if kind in (None, type_of(one)) or (kind, type_of(one)) == ("float", "integer")]
+    if kind == "object" or (kind == "array" and not fitting):
+        return _size_choice(unknown, [1])
+    if isinstance(unknown, Input) and unknown.shape.filled:
+        fitting = [one for one in fitting if one]
+    return Choice(unknown, fitting or _PLAIN.get(kind, _PLAIN["string"]))
+
+
+def _size_choice(whole: Unknown, wanted: list[Value]) -> Choice:
+    sizes = [size for size in wanted if type(size) is int and size >= 0] or [1]
+    if _declared(whole) == "string" and isinstance(whole, Input):
+        return _choice(whole, ["a" * size for size in sizes if size < 100])
+    return Choice(Derived("length", (whole,), "integer"), sizes)
+
+
+def _around(other: Value, own: Value) -> list[Value]:
+    """Values on and to each side of `other`."""
+    if isinstance(other, Unknown):
+        return _PLAIN.get(other.type or type_of(own), _PLAIN["integer"])
+    if isinstance(other, bool):
+        return [other, not other]
+    if isinstance(other, (int, float)):
+        return [other, other + 1, other - 1]
+    if isinstance(other, str):
+        return [other, "a" if other.lower() != "a" else "b", other + "x", other[:-1]]
+    return [other, "a"]
+
+
+def _through(value: Derived, wanted: list[Value]) -> Iterator[Choice]:
+    function, args = value.function, value.args
+    first: Value = args[0] if args else None
+    targets: list[list[Value]]
+    if function in ("and", "or", "not"):
+        targets = [_BOTH] * len(args)
+    elif function in _COMPARISONS:
+        targets = [_around(args[1], first), _around(first, args[1])]
+    elif function == "if":
+        targets = [_BOTH, wanted, wanted]
+    elif function in ("length", "empty"):
+        sizes = wanted if function == "length" else [1, 0]
+        if root_of(first):
+            yield _size_choice(first, sizes)
+            return
+        counts = [size for size in sizes if type(size) is int and 0 <= size < 100]
+        targets = [["a" * size if type_of(first) != "array" else list("abcdefghij"[:size]) for size in counts]]
+    elif function == "contains":
+        if isinstance(args[1], str) and root_of(first) and not _is_plain_parameter(first):
+            yield Choice(value, _BOTH)
+            return
+        members = list(first) if isinstance(first, (list, dict)) else [first] if isinstance(first, str) else []
+        part = args[1] if is_known(args[1]) else "a"
+        targets = [[part, [part], "b", ["b"], "", []], [*filter(is_known, members[:20]), "a", "zz"]]
+    else:
+        targets = [_argument_values(value, position, wanted) for position in range(len(args))]
+    for arg, target in zip(args, targets, strict=True):
+        yield from choices(arg, target)
+
+
+def _is_plain_parameter(value: Value) -> bool:
+    return isinstance(value, Input) and _declared(value) in ("string", "array") and not value.shape.item
+
+
+def _argument_values(call: Derived, position: int, wanted: list[Value]) -> list[Value]:
+    """What to try for one argument of any other function."""
+    function, constants = call.function, [arg for arg in call.args if is_known(arg)]
+    numbers = [one for one in wanted if type(one) in (int, float)]
+    if function in (".", "?."):
+        return [["a", "b", one] for one in wanted] + [[one] for one in wanted]
+    if function in ("int", "float"):
+        return [str(number) for number in numbers]
+    if function == "bool":
+        return [*_BOTH, "true", "false", 1, 0]
+    if function == "split" and constants:
+        return [str(constants[0]).join(one) for one in wanted if isinstance(one, list) and set(map(type, one)) == {str}]
+    if function in ("add", "sub"):
+        return [number + sign * shift for number in numbers for shift in constants or [0] for sign in (-1, 1)]
+    if function in ("startsWith", "endsWith", "indexOf", "lastIndexOf"):
+        return [*constants, "zz"]
+    takes = FUNCTIONS[function.lower()].takes
+    kind = takes[min(position, len(takes) - 1)]
+    if kind == "timestamp":
+        return [DEFAULT_START, "2000-01-01T00:00:00Z", "2100-01-01T00:00:00Z"]
+    if kind in ("integer", "number"):
+        return [*numbers, 2, 1, 0]
+    if function == "string":
+        return wanted + [int(one) for one in wanted if isinstance(one, str) and one.isdecimal() and len(one) < 18]
+    return [one for one in wanted if kind == "any" or type_of(one) in kind.split("|")]
+
+
+def _start_times() -> list[Value]:
+    """The default, each day for a month, each hour of a day, and the first of each month."""
+    start = Timestamp.read(DEFAULT_START)
+    steps = [timedelta(days=days) for days in range(32)] + [timedelta(hours=hours) for hours in range(1, 24)]
+    moments = [start.moment + step for step in steps] + [start.moment.replace(month=m, day=1) for m in range(1, 13)]
+    return [Timestamp(moment).text for moment in moments]

@@ -1,0 +1,47 @@
+"""The list of rules."""
+
+from itertools import groupby
+
+from adflint.reports.terminal import Style, safe_json
+from adflint.rules._catalogue import Rule, all_rules
+
+
+def _groups() -> list[tuple[str, list[Rule]]]:
+    return [(group, list(rules)) for group, rules in groupby(all_rules().values(), lambda rule: rule.group)]
+
+
+def _level(rule: Rule) -> str:
+    return rule.level if rule.default else "off"
+
+
+def _painted_level(rule: Rule, style: Style) -> str:
+    return style.paint(f"{_level(rule):7}", rule.level if rule.default else "dim")
+
+
+def catalogue_text(style: Style) -> str:
+    cells = max(map(len, all_rules()))
+    blocks = []
+    for group, rules in _groups():
+        rows = [f"  {rule.name:{cells}}  {_painted_level(rule, style)}  {rule.summary}" for rule in rules]
+        blocks.append("\n".join([style.paint(group, "bold"), *rows]))
+    return "\n\n".join(blocks)
+
+
+def catalogue_json() -> str:
+    keys = ("name", "group", "level", "default", "summary")
+    return safe_json([{key: getattr(rule, key) for key in keys} for rule in all_rules().values()])
+
+
+def catalogue_markdown() -> str:
+    """The index page, `rules/README.md`."""
+    lines = [
+        "# Rules",
+        "",
+        "The level is the worst that a rule reports. An **error** fails or corrupts; a **warning** is very likely not",
+        "what the author meant; a **note** is worth a look and does not fail a build. Rules marked **off** run only",
+        "when selected. `adflint rules --format markdown` writes this page.",
+    ]
+    for group, rules in _groups():
+        lines += ["", f"## {group}", "", "| Rule | Level | Reports |", "|---|---|---|"]
+        lines += [f"| [{rule.name}]({rule.name}/README.md) | {_level(rule)} | {rule.summary} |" for rule in rules]
+    return "\n".join(lines)

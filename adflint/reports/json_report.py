@@ -1,0 +1,48 @@
+"""Findings as JSON."""
+
+from adflint.engine.checking import Report
+from adflint.model.documents import Json, Place
+from adflint.model.findings import Finding
+from adflint.reports.replay import replay_command
+from adflint.reports.summary import counts
+from adflint.reports.terminal import Style, safe_json
+from adflint.sources.locator import locate
+
+
+def render(report: Report, style: Style) -> str:
+    return safe_json(report_data(report))
+
+
+def report_data(report: Report) -> dict[str, Json]:
+    errors = [{"path": e.path, "message": e.message, "line": e.line, "column": e.column} for e in report.errors]
+    return {"findings": list(map(finding_data, report.findings)), "errors": errors, "summary": counts(report)}
+
+
+def finding_data(finding: Finding) -> dict[str, Json]:
+    proof = finding.proof
+    replay = {
+        "pipeline": proof.pipeline,
+        "scenario": proof.scenario,
+        "expect": proof.expect,
+        "assumed": list(proof.assumed),
+        "replay": replay_command(finding),
+    }
+    steps = [{"subject": step.subject, "text": step.text, **_where(step.place)} for step in proof.steps]
+    return {
+        "rule": finding.rule,
+        "level": finding.level,
+        "message": finding.message,
+        "remedy": finding.remedy,
+        **_where(finding.place),
+        "resource": finding.resource.name,
+        "activity": finding.activity,
+        "related": list(finding.related),
+        "fingerprint": finding.fingerprint,
+        "proof": {"kind": proof.kind, **(replay if proof.pipeline is not None else {}), "steps": steps},
+    }
+
+
+def _where(place: Place) -> dict[str, Json]:
+    span, document = locate(place), place.document
+    member = {"member": document.member} if document.member else {}
+    return {"path": document.path, **member, "line": span.line, "column": span.column}

@@ -1,0 +1,70 @@
+"""The command that replays a proof, quoted so that it can be pasted."""
+
+import os
+import re
+import shlex
+
+from adflint.model.documents import Json
+from adflint.model.findings import Finding
+from adflint.reports.terminal import safe, safe_json
+
+_BARE = re.compile(r"[\w./:=+-]+")
+# Inside double quotes, these mean something to a POSIX shell, PowerShell or cmd.
+_SPECIAL = re.compile(r"[\"$`\\!%“”]")
+
+
+def replay_command(finding: Finding) -> str | None:
+    proof, resource = finding.proof, finding.resource
+    if proof.pipeline is None:
+        return None
+    path = finding.place.document.path
+    # A file with one pipeline needs no name.
+    alone = (
+        resource.kind == "pipeline"
+        and resource.name == proof.pipeline
+        and not (resource.pointer or resource.document.member)
+    )
+    scenario = {**({} if alone else {"pipeline": proof.pipeline}), **proof.scenario}
+    options = _as_options(scenario)
+    if options is None or any(safe(word) != word for word in options):
+        options = ["--scenario", safe_json(scenario, None)]
+    return " ".join(
+        map(quote, ["adflint", "simulate", f"./{path}" if path.startswith("-") and path != "-" else path, *options])
+    )
+
+
+def _as_options(scenario: dict[str, Json]) -> list[str] | None:
+    """The scenario as options, if they can say all of it."""
+    options = []
+    for key, part in scenario.items():
+        if key == "pipeline":
+            options += ["--pipeline", part]
+        elif key == "activities" and all(outcome == {"status": "Failed"} for outcome in part.values()):
+            options += [word for name in part for word in ("--fail", name)]
+        elif key == "parameters" and not any("=" in name for name in part):
+            values = {name: value if isinstance(value, str) else safe_json(value, None) for name, value in part.items()}
+            options += [word for name, value in values.items() for word in ("--param", f"{name}={value}")]
+        elif key == "follow":
+            options += [word for name in part for word in ("--follow", name)] or ["--no-children"]
+        elif key == "waiveAdmission":
+            options.append("--waive-admission")
+        else:
+            return None
+    return options
+
+
+def quote(word: str) -> str:
+    if _BARE.fullmatch(word):
+        return word
+    if safe(word) != word:
+        # Only a path can get here. Bash and zsh read these escapes, and no control character is printed.
+        escaped = (chr(byte) if byte < 128 and chr(byte).isalnum() else f"\\x{byte:02x}" for byte in os.fsencode(word))
+        return f"$'{''.join(escaped)}'"
+    if not _SPECIAL.search(word):
+        return f'"{word}"'
+    if os.name == "nt":
+        return "'" + re.sub("(['‘’])", r"\1\1", word) + "'"
+    # With both kinds of quote in it, as a scenario has, escaping the double ones reads better. Bash keeps a "\!".
+    if "'" in word and "!" not in word:
+        return '"' + re.sub(r'(["$`\\])', r"\\\1", word) + '"'
+    return shlex.quote(word)

@@ -1,0 +1,58 @@
+"""The closing lines of a check: what was found, and what was read."""
+
+from collections import Counter
+
+from adflint.engine.checking import Report
+from adflint.model.findings import LEVELS, Finding
+from adflint.model.wording import count
+from adflint.reports.terminal import Style, safe
+from adflint.sources.locator import locate
+
+# With fewer findings than this, a table of them adds nothing.
+_TABLE_FROM = 10
+
+
+def position(finding: Finding) -> str:
+    """`path:line:column`, with the member of an archive after the path."""
+    document, span = finding.place.document, locate(finding.place)
+    return f"{document.path}{f'({document.member})' if document.member else ''}:{span.line}:{span.column}"
+
+
+def counts(report: Report) -> dict[str, int]:
+    pipelines = report.pipelines
+    return {
+        "factories": len(report.loaded.targets),
+        "pipelines": len(pipelines),
+        "activities": sum(len(pipeline.activities) for pipeline in pipelines),
+        "suppressed": len(report.hidden),
+        "undecided": len(report.undecided),
+    }
+
+
+def headline(report: Report) -> str:
+    """One sentence with every count."""
+    levels, totals = Counter(finding.level for finding in report.findings), counts(report)
+    found = ", ".join(count(levels[level], level) for level in LEVELS if levels[level]) or "No findings"
+    others = sum(len(target.resources) for target in report.loaded.targets) - totals["pipelines"]
+    read = f"{count(totals['pipelines'], 'pipeline')} ({count(totals['activities'], 'activity', 'activities')})"
+    read += f" and {count(others, 'other definition')}" if others else ""
+    read += f" of {totals['factories']} factories" if totals["factories"] > 1 else ""
+    extras = [
+        f"{totals['suppressed']:,} suppressed" * bool(totals["suppressed"]),
+        f"{totals['undecided']:,} undecided" * bool(totals["undecided"]),
+        f"{count(len(report.errors), 'path')} could not be read" * bool(report.errors),
+    ]
+    return "; ".join([f"{found} in {read}", *filter(None, extras)]) + "."
+
+
+def summary_lines(report: Report, style: Style) -> list[str]:
+    lines = []
+    if len(report.findings) >= _TABLE_FROM:
+        tally = Counter((LEVELS.index(finding.level), finding.rule) for finding in report.findings)
+        for (level, rule), number in sorted(tally.items(), key=lambda row: (row[0][0], -row[1], row[0][1])):
+            lines.append(f"{number:6,}  {style.paint(f'{LEVELS[level]:7}', LEVELS[level])}  {rule}")
+        lines.append("")
+    for one in report.undecided if style.verbose else ():
+        where = f' at "{one.activity}"' if one.activity else ""
+        lines.append(safe(f'undecided[{one.rule}]: the search ran out of steps in "{one.resource.name}"{where}'))
+    return [*lines, style.paint(headline(report), "bold")]

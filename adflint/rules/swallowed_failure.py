@@ -1,0 +1,87 @@
+"""A failure after which the run still ends Succeeded."""
+
+from collections.abc import Iterator
+
+from adflint.analysis.aftermath import Aftermath, aftermath
+from adflint.analysis.reachability import failure_sources, runs_cleanly
+from adflint.analysis.roles import RUNS_SQL
+from adflint.analysis.swallowing import Hiding, cancelled_fail, hiding
+from adflint.model.activities import INTERNAL, Activity
+from adflint.model.findings import ERROR, NOTE, WARNING, Evidence, Fault, Label
+from adflint.model.pipelines import Pipeline
+from adflint.model.wording import quoted
+from adflint.proofs.goals import Goal, Harm
+from adflint.rules._catalogue import HEADLINE, rule
+from adflint.rules._context import Context
+from adflint.simulator.trace import Step, Trace
+
+_LEVELS = {
+    Hiding.CANCELLED_FAIL: ERROR,
+    Hiding.HANDLED: WARNING,
+    Hiding.CLOSING_STEP: WARNING,
+    Hiding.WORK_GOES_ON: NOTE,
+}
+
+
+@rule(HEADLINE, ERROR, "An activity fails and the run still ends Succeeded")
+def check(pipeline: Pipeline, context: Context) -> Iterator[Fault]:
+    for failing in pipeline.active:
+        if (failing.kind in INTERNAL and failing.kind != "fail") or not runs_cleanly(failing):
+            continue
+        after = aftermath(failing)
+        shape = hiding(after, context.roles, context.factory) if after.hidden_by else Hiding.MEANT
+        if shape in _LEVELS and (evidence := context.prove(Goal(pipeline, _ends_green(after), fail=[failing]))):
+            yield _fault(after, shape, evidence, context)
+
+
+def _ends_green(after: Aftermath) -> Harm:
+    def harm(trace: Trace) -> list[Step] | None:
+        failed = [step for step in trace.steps_of(after.failing) if step.failed]
+        if trace.status != "Succeeded" or not failed:
+            return None
+        path = (cancelled_fail(after), after.hidden_by[0])
+        return [failed[0], *(step for one in path if one for step in trace.steps_of(one)[:1])]
+
+    return harm
+
+
+def _fault(after: Aftermath, shape: Hiding, evidence: Evidence, context: Context) -> Fault:
+    failing, last, fail = after.failing, after.hidden_by[0], cancelled_fail(after)
+    if fail:
+        cause = f'"{last.name}" runs after the Fail activity "{fail.name}" and cancels it'
+        remedy = f'Put "{last.name}" before "{fail.name}", so that the Fail activity ends the path.'
+    elif last in after.handlers:
+        cause = f'the failure path ends in "{last.name}", which succeeds'
+        remedy = f'Add a Fail activity after "{last.name}", with an On completion arrow.'
+    else:
+        cause = f'"{last.name}" runs regardless, and succeeds'
+        remedy = f'Add a Fail activity with an On fail arrow from "{failing.name}".'
+    if procedure := next((one for one in after.handlers if one.kind in RUNS_SQL), None):
+        remedy += f' This takes it that the SQL of "{procedure.name}" raises no error.'
+    if blind := _blind_callers(failing, context):
+        remedy += f" Until then, the On fail path in {quoted(blind)} misses this failure."
+    return Fault(
+        _LEVELS[shape],
+        f'the run ends Succeeded although "{failing.name}" failed: {cause}',
+        remedy,
+        evidence,
+        last,
+        label="its success hides the failure",
+        related=(failing, fail) if fail else (failing,),
+        labels=(Label(failing.place(), "this fails"),),
+        subject=failing,
+        group="",
+        together=_together,
+    )
+
+
+def _blind_callers(failing: Activity, context: Context) -> list[str]:
+    calls = context.factory.callers(failing.pipeline)
+    return sorted(
+        {call.pipeline.name for call in calls if any(call in failure_sources(one) for one in call.successors)}
+    )
+
+
+def _together(faults: list[Fault]) -> str:
+    others = [fault.subject.name for fault in faults[1:] if fault.subject]
+    return f"{faults[0].message}. A failure of {quoted(others, 'or', 3)} is hidden too"

@@ -1,0 +1,40 @@
+"""An activity whose arrows can never all be met."""
+
+from collections.abc import Iterator
+
+from adflint.analysis.dead_ends import never_runs
+from adflint.analysis.reachability import failure_sources, is_first_dead
+from adflint.model.activities import Activity
+from adflint.model.findings import ERROR, NOTE, Fault
+from adflint.model.pipelines import Pipeline
+from adflint.model.statuses import SKIPPED, SUCCEEDED, arrow_name
+from adflint.rules._catalogue import CONTROL_FLOW, rule
+from adflint.rules._context import Context
+
+
+@rule(CONTROL_FLOW, ERROR, "No set of outcomes runs the activity")
+def check(pipeline: Pipeline, context: Context) -> Iterator[Fault]:
+    for activity in pipeline.active:
+        # Several On fail arrows are the fault of handler-never-fires.
+        if not is_first_dead(activity) or len(failure_sources(activity)) > 1:
+            continue
+        if evidence := context.prove(never_runs(activity)):
+            level, cause, remedy = _diagnosis(activity)
+            sources = tuple(edge.source for edge in activity.edges if edge.source)
+            message = f'"{activity.name}" can never run: {cause}'
+            yield Fault(level, message, remedy, evidence, activity, label="always skipped", related=sources)
+
+
+def _diagnosis(activity: Activity) -> tuple[str, str, str]:
+    for name, source, conditions, _ in activity.edges:
+        if source and source.kind == "fail" and conditions == SUCCEEDED:
+            remedy = f'Put "{activity.name}" before "{name}". After it, a step that succeeds would turn the run green.'
+            return ERROR, f'it waits for the success of "{name}", and a Fail activity never succeeds', remedy
+        if source and conditions == SKIPPED and not source.edges:
+            remedy = f'If it is parked on purpose, set the Activity state of "{activity.name}" to Deactivated instead.'
+            return NOTE, f'it waits for "{name}" to be skipped, and nothing can skip that', remedy
+    arrows = " and ".join(f'{arrow_name(edge.conditions)} of "{edge.name}"' for edge in activity.edges)
+    remedy = (
+        f'All arrows into "{activity.name}" must be met in the same run. Remove or change the one that contradicts.'
+    )
+    return ERROR, f"it needs {arrows}, which no run gives", remedy

@@ -1,0 +1,62 @@
+"""How parameters and variables get their first values."""
+
+from collections.abc import Mapping
+
+from adflint.expressions.selectors import OMITTED
+from adflint.expressions.values import Input, Shape, Value, is_known, term_of, type_of, undocumented
+from adflint.model.properties import as_flag, as_integer
+from adflint.model.resources import Declaration, Resource
+
+# Reported by users; Microsoft does not say what a variable with no default starts as.
+_EMPTY: dict[str, Value] = {"string": "", "boolean": False, "array": [], "integer": 0}
+
+
+def member_term(owner: str, name: str) -> str:
+    return f"{owner}.{name}" if name.isidentifier() else f"{owner}[{term_of(name)}]"
+
+
+def has_type(value: Value, declaration: Declaration) -> bool:
+    """Whether the value has the declared type, or may have."""
+    found = type_of(value)
+    return (
+        found in (None, declaration.type) or (found, declaration.type) == ("integer", "float") or not declaration.type
+    )
+
+
+def usable_default(declaration: Declaration) -> Value:
+    """The default as a value of the declared type. None if there is none, or if its meaning is undocumented."""
+    default = declaration.default
+    if declaration.type in ("boolean", "integer") and isinstance(default, str):
+        return as_flag(default) if declaration.type == "boolean" else as_integer(default)
+    if not is_known(default) or (isinstance(default, str) and default.startswith("@")):
+        return None
+    return default if has_type(default, declaration) else None
+
+
+def first_value(variable: Declaration) -> Value:
+    value = usable_default(variable) if variable.has_default else _EMPTY.get(variable.type)
+    return undocumented(f"the first value of {variable.name}") if value is None else value
+
+
+def bind_arguments(callee: Resource, arguments: Mapping[str, Value], owner: str) -> dict[str, Value]:
+    """The parameters that a child pipeline or a dataset gets. `owner` is how its expressions reach them."""
+    passed = {name.lower(): value for name, value in arguments.items()}
+    bound = {}
+    for key, parameter in callee.parameters.items():
+        if key in passed:
+            value = passed[key]
+            # Text stays text even for an Array parameter; other conversions are undocumented.
+            if not has_type(value, parameter) and (type_of(value), parameter.type) != ("string", "array"):
+                value = undocumented(f"conversion to {parameter.declared}", value)
+        elif not parameter.has_default:
+            value = Input(member_term(owner, parameter.name), kind=OMITTED, source=parameter.name)
+        elif (value := usable_default(parameter)) is None:
+            value = undocumented(f"the default of {parameter.name}")
+        bound[parameter.name] = value
+    return bound
+
+
+def open_parameter(parameter: Declaration) -> Input:
+    """A parameter of the entry pipeline that the scenario gives no value."""
+    term = member_term("pipeline().parameters", parameter.name)
+    return Input(term, Shape(hint=parameter.type), "parameter", parameter)

@@ -1,0 +1,99 @@
+"""What expressions see inside a run."""
+
+from __future__ import annotations
+
+import random
+from typing import TYPE_CHECKING
+
+from adflint.expressions.context import Context, undeclared_variable
+from adflint.expressions.errors import ExpressionError
+from adflint.expressions.values import Value, undocumented
+from adflint.model.activities import FOR_EACH
+from adflint.simulator.records import read_activity
+from adflint.simulator.trace import Frame, Step
+
+if TYPE_CHECKING:
+    from adflint.simulator.simulation import Simulation
+
+_NO_ITEM = object()
+
+
+class StepContext(Context):
+    """An activity's view. An Until's condition looks from `frame`, its last pass; a Filter's has its own `item`."""
+
+    def __init__(self, simulation: Simulation, step: Step, frame: Frame | None = None, item: Value = _NO_ITEM) -> None:
+        self.facts = simulation.facts
+        self._simulation = simulation
+        self._step = step
+        self._frame = frame or step.frame
+        self._item = item
+
+    def pipeline(self) -> Value:
+        return self._step.run.system
+
+    def variable(self, name: str) -> Value:
+        key = name.lower()
+        write = self._step.run.variables.get(key)
+        if write is None:
+            raise undeclared_variable(name)
+        self._step.reads[key] = write
+        return write.value
+
+    def activity(self, name: str) -> Value:
+        return read_activity(self._frame, name)
+
+    def item(self) -> Value:
+        if self._item is not _NO_ITEM:
+            return self._item
+        frame = self._frame
+        while frame.container:
+            if frame.container.activity.kind == FOR_EACH:
+                return frame.item
+            frame = frame.container.frame
+        return super().item()
+
+    def trigger(self, function: str) -> Value:
+        return undocumented(f"{function}() inside a pipeline")
+
+    def now(self) -> Value:
+        return self._simulation.timestamp()
+
+    def random(self) -> random.Random:
+        return self._simulation.random()
+
+    def spend(self, size: int) -> None:
+        self._simulation.spend(size // 200)
+
+
+class ResourceContext(Context):
+    """The view from a dataset or a trigger: its own `function()` gives `members`, and the pipeline is out of sight."""
+
+    def __init__(self, simulation: Simulation, kind: str, members: dict[str, Value]) -> None:
+        self.facts = simulation.facts
+        self._simulation = simulation
+        self._kind = kind
+        self._members = members
+
+    def _refuse(self, function: str) -> ExpressionError:
+        return ExpressionError("out-of-scope", f"{function}() cannot be used in a {self._kind}", function)
+
+    def pipeline(self) -> Value:
+        raise self._refuse("pipeline")
+
+    def variable(self, name: str) -> Value:
+        raise self._refuse("variables")
+
+    def activity(self, name: str) -> Value:
+        raise self._refuse("activity")
+
+    def own_parameters(self, function: str) -> Value:
+        return self._members.get(function, undocumented(f"{function}() in a {self._kind}"))
+
+    def trigger(self, function: str) -> Value:
+        return self._members.get(function, undocumented(f"{function}() in a {self._kind}"))
+
+    def now(self) -> Value:
+        return self._simulation.timestamp()
+
+    def random(self) -> random.Random:
+        return self._simulation.random()

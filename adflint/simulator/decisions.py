@@ -1,0 +1,87 @@
+"""Choices that depend on unknown values. The scenario decides, or a default does, and the trace says so."""
+
+from adflint.expressions.errors import ExpressionError
+from adflint.expressions.facts import Facts, length_term
+from adflint.expressions.reduction import Reducer
+from adflint.expressions.values import Derived, Unknown, Value, is_known
+from adflint.simulator.scenario import Answer
+from adflint.simulator.script import Script
+from adflint.simulator.trace import Decision, Step, Trace
+
+DEFAULT_ITEMS = 2
+
+
+class Decider:
+    """Remembers what each answer implies, so that later ones agree with it, unless answers are `independent`."""
+
+    def __init__(self, trace: Trace, facts: Facts, independent: bool) -> None:
+        self.script: Script[Answer] = Script(trace.scenario.assume, trace.run.pipeline)
+        self._trace = trace
+        self._independent = independent
+        self._implied = Facts(facts)
+        self._reducer = Reducer(self._implied)
+
+    def test(self, step: Step, condition: Unknown) -> bool:
+        """The condition of an If or an Until."""
+        known = self._so_far(condition)
+        if isinstance(known, bool):
+            return known
+        answer = bool(self._ask(step, condition, True))
+        self._learn(known if isinstance(known, Unknown) else condition, answer)
+        self._learn(condition, answer)
+        return answer
+
+    def case(self, step: Step, selector: Unknown, cases: list[str]) -> str | None:
+        """The case that a Switch takes; None for its default."""
+        known = self._so_far(selector)
+        if isinstance(known, str):
+            return known if known in cases else None
+        tests = {case: Derived("equals", (selector, case), "boolean") for case in cases}
+        open_cases = [case for case in cases if self._so_far(tests[case]) is not False]
+        answer = self._ask(step, selector, open_cases[0] if open_cases else None)
+        taken = answer if isinstance(answer, str) and answer in open_cases else None
+        for case in cases if taken is None else [taken]:
+            self._learn(tests[case], taken is not None)
+        return taken
+
+    def count(self, step: Step, items: Unknown) -> int:
+        """How many items a ForEach gets."""
+        size = Derived("length", (items,), "integer")
+        known = self._implied.about(length_term(items), self._so_far(size))
+        if type(known) is int:
+            return known
+        answer = self._ask(step, items, DEFAULT_ITEMS)
+        answer = answer if type(answer) is int else DEFAULT_ITEMS
+        self._learn(size, answer)
+        return answer
+
+    def _ask(self, step: Step, condition: Unknown, default: Answer) -> Answer:
+        answer = self.script.next(step, default)
+        self._trace.decisions.append(Decision(step, condition, answer, self.script.covers(step)))
+        return answer
+
+    def _so_far(self, value: Unknown) -> Value:
+        try:
+            return self._reducer.reduce(value) if self._implied and self._trace.decisions else value
+        except ExpressionError:
+            return value
+
+    def _learn(self, unknown: Value, value: Value) -> None:
+        if self._independent or not isinstance(unknown, Unknown):
+            return
+        self._implied[unknown.term.lower()] = value
+        if not isinstance(unknown, Derived):
+            return
+        function, args = unknown.function, unknown.args
+        if function == "not":
+            self._learn(args[0], not value)
+        elif function == ("and" if value else "or"):
+            for arg in args:
+                self._learn(arg, value)
+        elif function == "empty" and value and isinstance(args[0], Unknown):
+            self._implied[length_term(args[0]).lower()] = 0
+        elif function == "equals":
+            self._implied[Derived("equals", args[::-1]).term.lower()] = value
+            for side, other in (args, args[::-1]):
+                if value and is_known(other):
+                    self._learn(side, other)

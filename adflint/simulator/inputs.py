@@ -1,0 +1,127 @@
+"""Evaluates an activity's expressions, and puts the values back into its settings."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
+
+from adflint.expressions.context import Context
+from adflint.expressions.errors import ExpressionError, LimitError
+from adflint.expressions.evaluator import evaluate
+from adflint.expressions.values import Value, undocumented
+from adflint.model.activities import INNER_LISTS, UNTIL, Activity
+from adflint.model.documents import Json, Pointer
+from adflint.model.properties import Site, as_list, as_object, as_text, dig, is_wrapper
+from adflint.model.resources import Resource
+from adflint.simulator.arguments import bind_arguments
+from adflint.simulator.contexts import ResourceContext, StepContext
+from adflint.simulator.trace import DatasetUse, Failure, Step
+
+if TYPE_CHECKING:
+    from adflint.simulator.simulation import Simulation
+
+# Settings that are evaluated later, and again and again.
+_DEFERRED = {UNTIL: "expression", "filter": "condition"}
+_REPORTED_ERRORS = ("omitted-parameter", "broken-json")
+
+
+class StepFailed(Exception):
+    def __init__(self, failure: Failure) -> None:
+        self.failure = failure
+
+
+def evaluate_sites(
+    sites: Iterable[Site], context: Context, values: dict[Pointer, Value], resource: Resource | None = None
+) -> None:
+    """Raises `StepFailed` for the first that the service would fail on."""
+    for site in sites:
+        pointer, expression = site
+        if expression.error and not isinstance(expression.error, LimitError):
+            # Admission refuses these. Where it is waived, they must not hide what else goes wrong.
+            values[pointer] = undocumented("syntax error")
+            continue
+        try:
+            values[pointer] = evaluate(expression, context)
+        except LimitError:
+            raise
+        except ExpressionError as error:
+            message = f"The expression cannot be evaluated: {error.message}"
+            reported = error.kind in _REPORTED_ERRORS
+            raise StepFailed(Failure("expression", message, None, error, site, resource, reported)) from None
+
+
+def evaluate_inputs(simulation: Simulation, step: Step) -> None:
+    activity = step.activity
+    sites: Iterable[Site] = activity.sites
+    if activity.kind in _DEFERRED:
+        sites = [site for site in sites if site.pointer[1:2] != (_DEFERRED[activity.kind],)]
+    if sites:
+        evaluate_sites(sites, StepContext(simulation, step), step.values)
+    for pointer, name in dataset_references(activity):
+        dataset = simulation.factory.find("dataset", name)
+        if dataset and (dataset.parameters or dataset.sites):
+            arguments = as_object(resolved(step, *pointer, "parameters"))
+            use = step.datasets[pointer] = DatasetUse(dataset, bind_arguments(dataset, arguments, "dataset()"), {})
+            context = ResourceContext(simulation, "dataset", {"dataset": use.parameters})
+            evaluate_sites(dataset.sites, context, use.values, dataset)
+        elif dataset:
+            step.datasets[pointer] = DatasetUse(dataset, {}, {})
+
+
+def evaluate_deferred(step: Step, context: StepContext) -> Value:
+    """An Until's or a Filter's condition."""
+    key = _DEFERRED[step.activity.kind]
+    evaluate_sites([site for site in step.activity.sites if site.pointer[1:2] == (key,)], context, step.values)
+    return setting(step, key)
+
+
+def dataset_references(activity: Activity) -> Iterator[tuple[Pointer, str]]:
+    """The datasets that an activity names, with the pointer of each reference."""
+    if "dataset" in activity.settings:
+        yield ("typeProperties", "dataset"), as_text(dig(activity.settings, "dataset", "referenceName"))
+    for side in ("inputs", "outputs"):
+        for position, reference in enumerate(as_list(activity.raw.get(side))):
+            yield (side, position), as_text(dig(reference, "referenceName"))
+
+
+def substitute(value: Json, pointer: Pointer, values: dict[Pointer, Value]) -> Value:
+    """The JSON at `pointer`, with each expression and its wrapper replaced by its value."""
+    if isinstance(value, str):
+        return values.get(pointer, value)
+    if isinstance(value, list):
+        return [substitute(item, (*pointer, position), values) for position, item in enumerate(value)]
+    if not isinstance(value, dict):
+        return value
+    if is_wrapper(value):
+        return substitute(value["value"], (*pointer, "value"), values)
+    return {key: substitute(item, (*pointer, key), values) for key, item in value.items()}
+
+
+def resolved(step: Step, *pointer: str | int) -> Value:
+    """A part of the activity as the service would get it in this step."""
+    return substitute(dig(step.activity.raw, *pointer), pointer, step.values)
+
+
+def setting(step: Step, *pointer: str | int) -> Value:
+    return resolved(step, "typeProperties", *pointer)
+
+
+def dataset_settings(use: DatasetUse) -> dict[str, Value]:
+    """A dataset's own settings, with its parameters worked in."""
+    return as_object(substitute(use.dataset.settings, ("typeProperties",), use.values))
+
+
+def resolved_inputs(step: Step) -> dict[str, Value]:
+    """All that the step was given: its settings, and under `dataset`, `inputs` and `outputs` those of its datasets."""
+    activity = step.activity
+    own = [key for key in activity.settings if not (activity.branches and key in INNER_LISTS)]
+    inputs = {key: setting(step, key) for key in own}
+    for pointer, name in dataset_references(activity):
+        entry = {"referenceName": name, "parameters": resolved(step, *pointer, "parameters") or {}}
+        if use := step.datasets.get(pointer):
+            entry |= {"parameters": use.parameters, **dataset_settings(use)}
+        if pointer[0] == "typeProperties":
+            inputs["dataset"] = entry
+        else:
+            inputs[str(pointer[0])] = [*as_list(inputs.get(str(pointer[0]))), entry]
+    return inputs

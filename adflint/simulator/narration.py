@@ -1,0 +1,130 @@
+"""Says in words what a trace records."""
+
+from adflint.expressions.values import plain, term_of
+from adflint.model.activities import CHOICES, FOR_EACH, IF, SWITCH, UNTIL, Edge
+from adflint.model.statuses import FAILED, SKIPPED, SUCCEEDED, arrow_name, status_name
+from adflint.model.wording import count, quoted
+from adflint.simulator.activities.containers import culprit
+from adflint.simulator.dependencies import deciders
+from adflint.simulator.trace import Decision, Frame, Run, Step, Trace
+
+_PAST = {SUCCEEDED: "succeeded", FAILED: "failed", SKIPPED: "was skipped"}
+
+
+def unmet_edges(step: Step) -> list[Edge]:
+    statuses = step.frame.statuses
+    return [edge for edge in step.activity.edges if edge.source and not statuses[edge.source.index] & edge.conditions]
+
+
+def _past(frame: Frame, edge: Edge) -> str:
+    status = frame.statuses[edge.source.index] if edge.source else 0
+    return f'"{edge.name}" {_PAST.get(status, "has an unknown status")}'
+
+
+def describe(step: Step) -> str:
+    """The step's status, and the reason for it."""
+    status, why = status_name(step.status), reason(step)
+    return f"{status}: {why}" if why else status
+
+
+def reason(step: Step) -> str:
+    """Why the step has its status, if there is anything to say."""
+    activity = step.activity
+    if activity.inactive:
+        doubt = "" if step.status == activity.mark else ", but its dependencies are not surely met"
+        return f"it is inactive and marked {status_name(activity.mark)}{doubt}"
+    if not step.ran:
+        if unmet := unmet_edges(step):
+            return f"{_past(step.frame, unmet[0])}, and the arrow from it is {arrow_name(unmet[0].conditions)}"
+        return step.note or "whether it runs depends on a status that is unknown"
+    parts = [_why_it_ran(step), _what_it_did(step), _failure(step), step.note]
+    if step.attempts > 1:
+        parts.append(count(step.attempts, "attempt"))
+    return "; ".join(filter(None, parts))
+
+
+def _why_it_ran(step: Step) -> str:
+    """Only when something other than success led here."""
+    statuses = step.frame.statuses
+    odd = [edge for edge in step.activity.edges if edge.source and statuses[edge.source.index] != SUCCEEDED]
+    odd.sort(key=lambda edge: statuses[edge.source.index] if edge.source else 0)
+    return f"it runs {arrow_name(odd[0].conditions)} after {_past(step.frame, odd[0])}" if odd else ""
+
+
+def _what_it_did(step: Step) -> str:
+    kind = step.activity.kind
+    if kind in CHOICES and step.frames:
+        branch = step.frames[0].scope
+        return f"it takes the case '{branch.label}'" if branch.is_case else f"it takes the {branch.label} branch"
+    if kind == FOR_EACH and (step.frames or step.succeeded):
+        order = " in parallel" if step.activity.is_parallel and len(step.frames) > 1 else ""
+        return count(len(step.frames), "item") + order
+    if kind == UNTIL and step.frames and not step.timed_out:
+        return count(step.frames[-1].number, "pass", "passes")
+    if step.activity.variable and step.succeeded:
+        return f"{step.activity.variable} = {shorten(term_of(step.written))}"
+    return ""
+
+
+def _failure(step: Step) -> str:
+    failure = step.failure
+    if failure is None:
+        return ""
+    if failure.kind == "scripted":
+        return "as the scenario says" + (
+            f', with "{shorten(failure.message)}"' if isinstance(failure.message, str) else ""
+        )
+    if failure.kind == "fail":
+        return "a Fail activity always fails"
+    frames = step.frames if failure.kind == "inner" else [step.child.frame] if step.child and step.child.frame else []
+    if inner := next(filter(None, (culprit(frame) for frame in frames if frame.status == FAILED)), None):
+        return f'"{inner.activity.name}" failed inside it'
+    message = str(plain(failure.message))
+    where = f' (in {failure.resource.kind} "{failure.resource.name}")' if failure.resource else ""
+    return message[:1].lower() + message[1:] + where + " (as users report; not documented)" * failure.reported
+
+
+def shorten(text: str, most: int = 160) -> str:
+    """Cuts between words, so that no part of a secret is left that redaction would not recognise."""
+    return text if len(text) <= most else text[:most].rpartition(" ")[0] + " ..."
+
+
+def verdict(trace: Trace) -> str:
+    """One sentence on why the run has its status."""
+    return trace.stopped or run_verdict(trace.run)
+
+
+def run_verdict(run: Run) -> str:
+    if run.refusals:
+        more = f" (and {count(len(run.refusals) - 1, 'other reason')})" if len(run.refusals) > 1 else ""
+        return run.refusals[0].message + more
+    if run.cancelled_by:
+        return f'"{run.cancelled_by.activity.name}" cancelled it'
+    return frame_verdict(run.frame) if run.frame else ""
+
+
+def frame_verdict(frame: Frame) -> str:
+    counted = deciders(frame.scope, frame.statuses)
+    if not counted:
+        return "it has no activities to run" if not frame.scope.tangled else "its dependencies run in a circle"
+    if failed := culprit(frame):
+        through = "" if not failed.activity.successors else ", and a path from it ends in skipped activities"
+        return f'"{failed.activity.name}" failed{through or " and nothing follows it"}'
+    if frame.status != SUCCEEDED:
+        doubtful = [activity.name for activity in counted if frame.statuses[activity.index] != SUCCEEDED]
+        return f"it depends on {quoted(doubtful)}, where the service's behaviour is undocumented"
+    if not any(status == FAILED for status in frame.statuses):
+        return "every activity that ran succeeded"
+    return f"only the last activity to run on each path counts, and {quoted([one.name for one in counted])} succeeded"
+
+
+def describe_decision(decision: Decision) -> str:
+    kind, answer = decision.step.activity.kind, decision.answer
+    term = shorten(decision.condition.term)
+    if kind in (IF, UNTIL):
+        taken = "true" if answer else "false"
+    elif kind == SWITCH:
+        taken = "none of the cases" if answer is None else term_of(answer)
+    else:
+        taken = count(int(answer or 0), "item")
+    return f"{term} is unknown; {'the scenario takes it as' if decision.scripted else 'taken as'} {taken}"

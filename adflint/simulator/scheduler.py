@@ -1,0 +1,57 @@
+"""The virtual clock. Activities are generators that yield what they wait for."""
+
+from collections.abc import Callable, Generator, Sequence
+from heapq import heappop, heappush
+from itertools import count
+from typing import Any
+
+from adflint.simulator.trace import Run
+
+Resume = Callable[[], None]
+# A process yields seconds to sleep, or a function that is handed the means to wake it.
+Process = Generator[float | Callable[[Resume], None], None, Any]
+
+
+class Scheduler:
+    def __init__(self) -> None:
+        self.now = 0.0
+        self._queue: list[tuple[float, int, Run, Resume]] = []
+        self._order = count()
+
+    def after(self, seconds: float, run: Run, action: Resume) -> None:
+        """Things due at one time happen in the order in which they were asked for."""
+        heappush(self._queue, (self.now + seconds, next(self._order), run, action))
+
+    def start(self, process: Process, run: Run, done: Resume) -> None:
+        def resume() -> None:
+            wanted = next(process, None)
+            if wanted is None:
+                done()
+            elif callable(wanted):
+                wanted(lambda: self.after(0, run, resume))
+            else:
+                self.after(wanted, run, resume)
+
+        self.after(0, run, resume)
+
+    def together(self, processes: Sequence[Process], run: Run) -> Process:
+        """Wait for processes that run side by side."""
+
+        def start_all(resume: Resume) -> None:
+            finished = count(1)
+            for process in processes:
+                self.start(process, run, lambda: resume() if next(finished) == len(processes) else None)
+
+        if processes:
+            yield start_all
+
+    @property
+    def next_event(self) -> float | None:
+        return self._queue[0][0] if self._queue else None
+
+    def drain(self) -> None:
+        while self._queue:
+            time, _, run, action = heappop(self._queue)
+            if run.cancelled_by is None:
+                self.now = time
+                action()

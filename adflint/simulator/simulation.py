@@ -1,0 +1,197 @@
+"""Runs a pipeline: starts each activity when its dependencies allow, and keeps the budgets."""
+
+import random
+from collections.abc import Callable
+from functools import lru_cache, partial
+from typing import NamedTuple
+
+from adflint.expressions.errors import LimitError
+from adflint.expressions.facts import Facts
+from adflint.expressions.timestamps import Timestamp
+from adflint.expressions.values import Input, Shape, Value
+from adflint.model.activities import Activity
+from adflint.model.factories import Factory
+from adflint.model.pipelines import Pipeline
+from adflint.model.statuses import status_name
+from adflint.simulator.activities import perform
+from adflint.simulator.admission import refusals
+from adflint.simulator.arguments import first_value, open_parameter, usable_default
+from adflint.simulator.decisions import Decider
+from adflint.simulator.dependencies import is_due, scope_status, status_without_running
+from adflint.simulator.inputs import StepFailed
+from adflint.simulator.scenario import Outcome, Scenario
+from adflint.simulator.scheduler import Resume, Scheduler
+from adflint.simulator.script import Script
+from adflint.simulator.system import system_variables
+from adflint.simulator.trace import Frame, Run, Step, Trace, Write
+from adflint.simulator.triggers import trigger_arguments
+
+MAX_STEPS = 150_000
+MAX_CALL_DEPTH = 200
+
+
+class Mode(NamedTuple):
+    """How a search looks ahead. Nothing that is reported comes from a run in any but the default mode.
+
+    `independent` lets assumed answers contradict each other. `open_defaults` makes unknown what a real run could
+    change: parameter defaults, global parameters and the clock.
+    """
+
+    independent: bool = False
+    open_defaults: bool = False
+    max_steps: int = MAX_STEPS
+
+
+REAL = Mode()
+
+
+def simulate(factory: Factory, pipeline: Pipeline, scenario: Scenario, mode: Mode = REAL) -> Trace:
+    simulation = Simulation(factory, pipeline, scenario, mode)
+    trace = simulation.trace
+    try:
+        trace.run.parameters = simulation.entry_parameters()
+        simulation.start_run(trace.run, lambda: None)
+        simulation.clock.drain()
+    except StepFailed as failed:
+        trace.run.status = "Failed"
+        trace.stopped = f"the trigger cannot start the run. {failed.failure.message}"
+    except LimitError as limit:
+        trace.run.status = "Unknown"
+        trace.run.end = simulation.clock.now
+        trace.stopped = limit.message
+    return trace
+
+
+class Simulation:
+    def __init__(self, factory: Factory, pipeline: Pipeline, scenario: Scenario, mode: Mode) -> None:
+        self.factory = factory
+        self.scenario = scenario
+        self.mode = mode
+        self.trigger = factory.find("trigger", scenario.trigger) if scenario.trigger else None
+        self.trace = Trace(scenario, Run(pipeline, None, 0))
+        self.clock = Scheduler()
+        self.facts = Facts.of(scenario.values)
+        self.outcomes: Script[Outcome] = Script(scenario.activities, pipeline)
+        self.decider = Decider(self.trace, self.facts, mode.independent)
+        self.runs: list[Run] = []
+        self.executions: dict[str, int] = {}
+        self._spent = 0
+        self._random: random.Random | None = None
+
+    def timestamp(self, offset: float = 0) -> Value:
+        if self.mode.open_defaults:
+            return Input("utcNow()", Shape("string", filled=True), "clock")
+        return _timestamp(self.scenario.start_time, self.clock.now + offset)
+
+    def random(self) -> random.Random:
+        self._random = self._random or random.Random(self.scenario.seed)
+        return self._random
+
+    def spend(self, steps: int) -> None:
+        self._spent += steps
+        if self._spent > self.mode.max_steps:
+            raise LimitError(f"the run takes more than {self.mode.max_steps:,} steps, which is adflint's limit")
+
+    def entry_parameters(self) -> dict[str, Value]:
+        pipeline = self.trace.run.pipeline
+        passed = trigger_arguments(self, self.trigger, pipeline) if self.trigger else {}
+        given = {name.lower(): value for name, value in (*passed.items(), *self.scenario.parameters.items())}
+        values = {}
+        for key, parameter in pipeline.parameters.items():
+            value = given.get(key, usable_default(parameter))
+            if key not in given:
+                unknown = open_parameter(parameter)
+                # A scenario that describes a part of a parameter does not mean its default.
+                if value is None or self.mode.open_defaults or self.facts.mention(unknown):
+                    value = self.facts.value_of(unknown)
+            values[parameter.name] = value
+        return values
+
+    def start_run(self, run: Run, done: Resume) -> None:
+        """Start a run whose parameters are set."""
+        if run.depth > MAX_CALL_DEPTH:
+            calls = f'pipelines call each other more than {MAX_CALL_DEPTH} deep, at "{run.pipeline.name}"'
+            raise LimitError(f"{calls}, which is adflint's limit")
+        self.runs.append(run)
+        if refused := refusals(run.pipeline):
+            if not self.scenario.waive_admission:
+                run.status, run.refusals = "Rejected", refused
+                return done()
+            self.trace.admission_waived = True
+        run.variables = {key: Write(first_value(variable), None) for key, variable in run.pipeline.variables.items()}
+        run.system = system_variables(self, run)
+        frame = run.frame = Frame(run.pipeline.scope, run, None)
+
+        def finish() -> None:
+            run.status, run.end = status_name(frame.status), self.clock.now
+            run.on_end()
+
+        run.on_end = done
+        return self.running(frame)(finish)
+
+    def running(self, frame: Frame) -> Callable[[Resume], None]:
+        """For a container to yield: runs the frame's activities, then wakes it."""
+        return lambda done: _Pass(self, frame, done).start()
+
+
+class _Pass:
+    """Works through one frame, in the order that its dependencies and the clock give."""
+
+    def __init__(self, simulation: Simulation, frame: Frame, done: Resume) -> None:
+        self._simulation = simulation
+        self._frame = frame
+        self._done = done
+        scope = frame.scope
+        simulation.spend(len(scope.activities) or 1)
+        self._waiting = [sum(edge.source is not None for edge in activity.edges) for activity in scope.activities]
+        self._left = len(scope.activities) - len(scope.tangled)
+
+    def start(self) -> None:
+        scope = self._frame.scope
+        for activity in scope.tangled:
+            self._begin(activity).note = "its dependencies run in a circle"
+        self._advance([activity for activity in scope.activities if not self._waiting[activity.index]])
+
+    def _begin(self, activity: Activity) -> Step:
+        step = self._frame.steps[activity.index] = Step(activity, self._frame, self._simulation.clock.now)
+        self._simulation.trace.add(step)
+        return step
+
+    def _advance(self, ready: list[Activity]) -> None:
+        frame = self._frame
+        # Skips cascade, so the list grows while it is read.
+        for activity in ready:
+            step = self._begin(activity)
+            due = is_due(activity, frame.statuses)
+            if due and not activity.inactive:
+                self._simulation.clock.start(perform(self._simulation, step), frame.run, partial(self._finish, step))
+            else:
+                step.status = status_without_running(activity, due)
+                ready += self._release(step)
+        if not self._left:
+            frame.status = scope_status(frame.scope, frame.statuses)
+            self._done()
+
+    def _finish(self, step: Step) -> None:
+        step.end = self._simulation.clock.now
+        if step.run.cancelled_by is None:
+            self._advance(self._release(step))
+
+    def _release(self, step: Step) -> list[Activity]:
+        """Record the status, and give the activities that have nothing more to wait for."""
+        self._frame.statuses[step.activity.index] = step.status
+        self._left -= 1
+        ready = []
+        for successor in step.activity.successors:
+            self._waiting[successor.index] -= 1
+            if not self._waiting[successor.index]:
+                ready.append(successor)
+        return ready
+
+
+@lru_cache(maxsize=4096)
+def _timestamp(start: str, seconds: float) -> str:
+    try:
+        return Timestamp.read(start)._replace(utc=True).plus(seconds).text
+    except OverflowError:
+        raise LimitError("the run's clock goes beyond the year 9999") from None

@@ -1,0 +1,192 @@
+"""The record of a simulated run. Times are seconds from its start."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, NamedTuple
+
+from adflint.expressions.errors import ExpressionError
+from adflint.expressions.values import Unknown, Value
+from adflint.model.activities import Activity, Scope
+from adflint.model.documents import Pointer
+from adflint.model.pipelines import Pipeline
+from adflint.model.properties import Site
+from adflint.model.resources import Resource
+from adflint.model.statuses import ANY, FAILED, SUCCEEDED
+
+if TYPE_CHECKING:
+    from adflint.simulator.admission import Refusal
+    from adflint.simulator.scenario import Answer, Scenario
+
+
+class Failure(NamedTuple):
+    """Why a step failed.
+
+    `kind` is scripted, timeout, fail, inner, child, expression, type, limit, broken-json or broken-cancel. For an
+    expression, `error` and `site` say which; `resource` is set if it stands in a dataset. `reported` marks behaviour
+    that users report but Microsoft does not document.
+    """
+
+    kind: str
+    message: Value
+    code: Value = None
+    error: ExpressionError | None = None
+    site: Site | None = None
+    resource: Resource | None = None
+    reported: bool = False
+
+
+class Write(NamedTuple):
+    """A variable's value, and the step that gave it; None for its first value."""
+
+    value: Value
+    step: Step | None
+
+
+class Decision(NamedTuple):
+    """A choice that depended on an unknown. It is `scripted` if the scenario made it rather than a default."""
+
+    step: Step
+    condition: Unknown
+    answer: Answer
+    scripted: bool
+
+
+class Run:
+    """One run of one pipeline. `path` is the call path that leads to it: empty, or ending in a slash."""
+
+    def __init__(self, pipeline: Pipeline, caller: Step | None, start: float) -> None:
+        self.pipeline = pipeline
+        self.caller = caller
+        self.path: str = f"{caller.path}/" if caller else ""
+        self.depth: int = caller.run.depth + 1 if caller else 0
+        self.start = self.end = start
+        self.status = "Unknown"
+        self.parameters: dict[str, Value] = {}
+        self.variables: dict[str, Write] = {}
+        self.system: Value = None
+        self.return_value: Value = None
+        self.refusals: tuple[Refusal, ...] = ()
+        self.frame: Frame | None = None
+        self.cancelled_by: Step | None = None
+        # Wakes the caller, however the run ends.
+        self.on_end: Callable[[], None] = lambda: None
+
+
+class Frame:
+    """One pass through an activity list: the pipeline's own, a branch, an iteration or a pass of an Until.
+
+    `steps` and `statuses` are in the order of `scope.activities`. `number` counts iterations and passes from 1.
+    """
+
+    __slots__ = ("container", "item", "number", "run", "scope", "status", "statuses", "steps")
+
+    def __init__(self, scope: Scope, run: Run, container: Step | None, number: int = 1, item: Value = None) -> None:
+        self.scope = scope
+        self.run = run
+        self.container = container
+        self.number = number
+        self.item = item
+        self.steps: list[Step | None] = [None] * len(scope.activities)
+        self.statuses = [ANY] * len(scope.activities)
+        self.status = SUCCEEDED | FAILED
+
+    @property
+    def outer(self) -> Frame | None:
+        return self.container.frame if self.container else None
+
+
+class Step:
+    """What became of an activity in one frame. `attempts` is 0 if it did not run."""
+
+    # Most steps leave most of these alone, so the class holds the defaults.
+    status = ANY
+    attempts = 0
+    # Which execution of its activity this is, from 1.
+    number = 0
+    # How many identical passes of an Until it stands for.
+    repeats = 1
+    scripted = False
+    output: Value = None
+    failure: Failure | None = None
+    # The variable's new value, for Set Variable and Append Variable.
+    written: Value = None
+    # A remark for people, such as why the status is unknown.
+    note = ""
+    timed_out = False
+    child: Run | None = None
+    record: Value = None
+
+    def __init__(self, activity: Activity, frame: Frame, start: float) -> None:
+        self.activity = activity
+        self.frame = frame
+        self.run = frame.run
+        self.start = self.end = start
+        # Its expressions' values, and those of the datasets that it uses, by the pointer of the reference.
+        self.values: dict[Pointer, Value] = {}
+        self.datasets: dict[Pointer, DatasetUse] = {}
+        self.reads: dict[str, Write] = {}
+        self.frames: list[Frame] = []
+
+    def __repr__(self) -> str:
+        return f"<step {self.path}>"
+
+    @property
+    def path(self) -> str:
+        return self.run.path + self.activity.name
+
+    @property
+    def ran(self) -> bool:
+        return self.attempts > 0
+
+    @property
+    def failed(self) -> bool:
+        return self.status == FAILED and self.ran
+
+    @property
+    def succeeded(self) -> bool:
+        return self.status == SUCCEEDED and self.ran
+
+    def frame_of(self, container: Activity) -> Frame | None:
+        """The iteration, pass or branch of `container` that it is in."""
+        frame: Frame | None = self.frame
+        while frame and frame.scope.owner is not container:
+            frame = frame.outer
+        return frame
+
+
+class DatasetUse(NamedTuple):
+    dataset: Resource
+    parameters: dict[str, Value]
+    values: dict[Pointer, Value]
+
+
+class Trace:
+    """`steps` holds those of child runs too, in the order in which they began."""
+
+    def __init__(self, scenario: Scenario, run: Run) -> None:
+        self.scenario = scenario
+        self.run = run
+        self.steps: list[Step] = []
+        self.decisions: list[Decision] = []
+        # Unknown conditions that hold by construction: a Filter's, on the items that it gives.
+        self.invariants: list[Unknown] = []
+        # Set if one of adflint's budgets ended the simulation.
+        self.stopped = ""
+        self.admission_waived = False
+        self._by_activity: dict[Activity, list[Step]] = {}
+
+    @property
+    def status(self) -> str:
+        return self.run.status
+
+    def add(self, step: Step) -> None:
+        self.steps.append(step)
+        self._by_activity.setdefault(step.activity, []).append(step)
+
+    def steps_of(self, activity: Activity) -> list[Step]:
+        """Every step of the activity, skipped ones too."""
+        return self._by_activity.get(activity, [])
+
+    def runs_of(self, activity: Activity) -> list[Step]:
+        return [step for step in self.steps_of(activity) if step.attempts]
