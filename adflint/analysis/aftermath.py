@@ -20,6 +20,11 @@ class Aftermath(NamedTuple):
     regardless: tuple[Activity, ...]
     hidden_by: tuple[Activity, ...]
 
+    @property
+    def last_failed(self) -> Activity:
+        """The failing activity, or the container around it that is in the list which stays green."""
+        return next(one for one in (self.failing, *self.failing.containers) if one.scope is self.hidden_by[0].scope)
+
 
 def aftermath(failing: Activity) -> Aftermath:
     handlers: list[Activity] = []

@@ -35,4 +35,4 @@ def never_runs(activity: Activity) -> Goal:
         root = activity.scope.activities[0]
         return Goal(activity.pipeline, skipped_after(activity), [root], searched=searched)
     failing = [first] if sources[0].conditions & COMPLETED == FAILED and first.kind != "wait" else []
-    return Goal(activity.pipeline, skipped_after(activity, [first]), [first], fail=failing, searched=searched)
+    return Goal(activity.pipeline, skipped_after(activity, [first], failing), [first], fail=failing, searched=searched)

@@ -8,7 +8,6 @@ from adflint.model.activities import CHOICES, Activity
 from adflint.proofs.goals import Goal, Harm, Remark
 from adflint.proofs.plans import answer_for
 from adflint.proofs.prover import Prover, Witness
-from adflint.simulator.activities import INTERNAL_SECONDS
 from adflint.simulator.narration import shorten
 from adflint.simulator.scenario import Answer, Outcome
 from adflint.simulator.trace import Step, Trace
@@ -57,9 +56,7 @@ def _held_back(loop: Activity, trace: Trace, delay: float) -> dict[Activity, tup
     for root in loop.branches[0].activities:
         for step in [] if root.edges else trace.runs_of(root)[:1]:
             status = "Failed" if step.failed and step.scripted else "Succeeded"
-            # A container's or a Wait's scripted time comes before its own.
-            usual = 0 if root.kind == "wait" else INTERNAL_SECONDS if root.branches else step.end - step.start
-            outcomes[root] = Outcome(status), Outcome(status, duration=usual + delay)
+            outcomes[root] = Outcome(status), Outcome(status, delay=delay)
     return outcomes
 
 

@@ -3,7 +3,8 @@
 from enum import Enum
 
 from adflint.analysis.aftermath import Aftermath
-from adflint.analysis.flow import fed_by
+from adflint.analysis.flow import fed_by, suppliers
+from adflint.analysis.reachability import runs_cleanly
 from adflint.analysis.roles import CHECKS, REQUESTS, RUNS_SQL, Roles
 from adflint.model.activities import CALLS, INTERNAL, UNTIL, Activity
 from adflint.model.factories import Factory
@@ -31,22 +32,32 @@ def hiding(after: Aftermath, roles: Roles, factory: Factory) -> Hiding:
     hidden_fails = {one for one in (failing, *after.handlers) if one.kind == "fail"}
     if _is_reported_later(after, handlers, hidden_fails, roles):
         return Hiding.MEANT
-    if cancelled_fail(after):
-        return Hiding.CANCELLED_FAIL
-    probe = failing.kind in ("getmetadata", "validation") and any(
-        edge.source is failing and edge.conditions & FAILED for one in failing.successors for edge in one.edges
-    )
-    in_until = any(outer.kind == UNTIL for outer in failing.containers)
-    if in_until or probe or (failing.kind != "fail" and not roles.works(failing)):
-        return Hiding.MEANT
     for handler in (one for one in handlers if one not in hidden_fails):
         unresolved = handler.kind in CALLS and not factory.child(handler)
-        if unresolved or handler.sets_return_value or roles.may_raise(handler) or _redoes(handler, failing, roles):
+        if unresolved or handler.sets_return_value or roles.may_raise(handler):
             return Hiding.MEANT
+    if cancelled_fail(after):
+        return Hiding.CANCELLED_FAIL
+    in_until = any(outer.kind == UNTIL for outer in failing.containers)
+    if in_until or _is_minor(failing, roles) or any(_redoes(handler, failing, roles) for handler in handlers):
+        return Hiding.MEANT
     undone = any(roles.undoes(handler) for handler in handlers)
-    if not undone and any(_is_more_work(one, roles) for one in regardless):
+    # Work that is switched off for now still shows what the arrows were drawn for.
+    if not undone and any(_is_more_work(one, roles) for one in (*regardless, *after.hidden_by) if one not in handlers):
         return Hiding.WORK_GOES_ON
     return Hiding.HANDLED if handlers else Hiding.CLOSING_STEP
+
+
+def _is_minor(failing: Activity, roles: Roles) -> bool:
+    """Whether it is a probe with an arrow of its own for failure, or only logs, cleans up or fetches what is logged."""
+    edges = [edge for one in failing.successors for edge in one.edges if edge.source is failing]
+    if failing.kind in ("getmetadata", "validation") and any(edge.conditions & FAILED for edge in edges):
+        return True
+    if failing.kind in CHECKS | REQUESTS and roles.keeps_books(failing):
+        readers = [one for one in failing.successors if failing in suppliers(one) and runs_cleanly(one)]
+        if readers and all(map(roles.logs, readers)):
+            return True
+    return failing.kind != "fail" and not roles.works(failing)
 
 
 def _with_inner(activities: tuple[Activity, ...]) -> list[Activity]:

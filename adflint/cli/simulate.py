@@ -14,6 +14,7 @@ from adflint.reports.terminal import safe_json
 @click.option("--scenario", metavar="FILE", help="A scenario file, or the JSON itself.")
 @click.option("--fail", multiple=True, metavar="ACTIVITY", help="Make an activity fail.")
 @click.option("--param", "params", multiple=True, metavar="NAME=VALUE", help="Give a parameter.")
+@click.option("--value", "values", multiple=True, metavar="EXPRESSION=VALUE", help="Give a part of an output.")
 @click.option("--trigger", metavar="NAME", help="Start from a trigger, which passes its parameters.")
 @click.option("--no-children", is_flag=True, help="Take child pipelines to succeed, without running them.")
 @click.option("--follow", multiple=True, metavar="ACTIVITY", help="Run the child of this call, and of no others.")
@@ -28,6 +29,7 @@ def command(
     scenario: str | None,
     fail: tuple[str, ...],
     params: tuple[str, ...],
+    values: tuple[str, ...],
     trigger: str | None,
     no_children: bool,
     follow: tuple[str, ...],
@@ -48,7 +50,7 @@ def command(
       adflint simulate . --scenario late-file.json
     """
     followed = follow if follow or no_children else None
-    simulated = run_request(Request(path, pipeline, scenario, fail, params, trigger, followed, waive_admission))
+    simulated = run_request(Request(path, pipeline, scenario, fail, params, values, trigger, followed, waive_admission))
     if format_ == "json":
         show(safe_json(simulated.result(inputs)))
     else:

@@ -6,6 +6,8 @@ from functools import cache
 from pathlib import Path
 
 from adflint.expressions.errors import Undocumented
+from adflint.expressions.facts import any_execution
+from adflint.expressions.parser import parse
 from adflint.expressions.timestamps import Timestamp
 from adflint.model.activities import CALLS, FOR_EACH, IF, SWITCH, UNTIL, Activity
 from adflint.model.documents import Document, Json, Place, UsageError
@@ -84,6 +86,8 @@ def checked_scenario(data: Mapping[str, Json], factory: Factory, pipeline: Pipel
         require_known("global parameter", scenario.global_parameters, factory.global_parameters, "The factory")
     for name in (*scenario.activities, *(scenario.follow or ())):
         names.activities(name)
+    for term in scenario.values:
+        _require_readable(term, names, pipeline)
     for name, answers in scenario.assume.items():
         if not any(all(_can_answer(one, answer) for answer in answers) for one in names.activities(name)):
             wanted = "true or false for an If or Until, a case or null for a Switch, and a count for a ForEach"
@@ -95,6 +99,23 @@ def checked_scenario(data: Mapping[str, Json], factory: Factory, pipeline: Pipel
     except Undocumented:
         raise UsageError(f'"{scenario.start_time}" is not a time such as 2026-01-31T06:00:00Z.') from None
     return scenario
+
+
+def _require_readable(term: str, names: Names, pipeline: Pipeline) -> None:
+    """The key of a value is an expression with no @, in which a child's `pipeline()` may name its call."""
+    expression = parse("@" + any_execution(term))
+    if expression.error or not expression.references:
+        example = "activity('Check').output.exists"
+        raise UsageError(f'The value for "{term}" needs the expression that reads it, such as {example}.')
+    for read in expression.references:
+        if read.kind == "activity":
+            names.activities(read.name)
+        elif read.kind == "parameter" and not read.call.args:
+            require_known(
+                "parameter", [read.name], (one.name for one in pipeline.parameters.values()), f'"{pipeline.name}"'
+            )
+        elif read.kind in ("variable", "item"):
+            raise UsageError(f'"{term}" is worked out by the run. Give a value for the output or parameter behind it.')
 
 
 def _can_answer(activity: Activity, answer: Answer) -> bool:

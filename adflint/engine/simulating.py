@@ -1,5 +1,6 @@
 """One simulated run, from a path and a scenario."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -39,6 +40,7 @@ class Request(NamedTuple):
     scenario: str | None = None
     fail: Sequence[str] = ()
     parameters: Sequence[str] = ()
+    values: Sequence[str] = ()
     trigger: str | None = None
     follow: Sequence[str] | None = None
     waive_admission: bool = False
@@ -55,6 +57,7 @@ def run_request(request: Request) -> Simulated:
     factory, pipeline = choose_pipeline(load([request.path]), data.get("pipeline"), data.get("trigger"))
     data["parameters"] = data.get("parameters", {}) | typed_arguments(request.parameters, pipeline.parameters)
     data["activities"] = data.get("activities", {}) | {name: {"status": "Failed"} for name in request.fail}
+    data["values"] = data.get("values", {}) | typed_arguments(request.values, {})
     data["waiveAdmission"] = request.waive_admission or data.get("waiveAdmission", False)
     return run(factory, pipeline, data)
 
@@ -98,9 +101,11 @@ def typed_arguments(pairs: Sequence[str], declared: Mapping[str, Declaration]) -
     """NAME=VALUE pairs. A value is text for a String, and JSON for other types; if undeclared, JSON where it can be."""
     values = {}
     for pair in pairs:
-        name, equals, text = pair.partition("=")
-        if not equals:
-            raise UsageError(f'"{name}" has no value. Write NAME=VALUE.')
+        # The name may be an expression, with an equals sign in its quoted text.
+        parts = re.fullmatch(r"((?:[^=']|'[^']*'|')*+)=(.*)", pair, re.DOTALL)
+        if parts is None:
+            raise UsageError(f'"{pair}" has no value. Write NAME=VALUE.')
+        name, text = parts.groups()
         declaration = declared.get(name.lower())
         try:
             value = text if declaration and declaration.type == "string" else read_json(text)

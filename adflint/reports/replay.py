@@ -44,6 +44,8 @@ def _as_options(scenario: dict[str, Json]) -> list[str] | None:
         elif key == "parameters" and not any("=" in name for name in part):
             values = {name: value if isinstance(value, str) else safe_json(value, None) for name, value in part.items()}
             options += [word for name, value in values.items() for word in ("--param", f"{name}={value}")]
+        elif key == "values":
+            options += [word for term, value in part.items() for word in ("--value", f"{term}={_written(value)}")]
         elif key == "follow":
             options += [word for name in part for word in ("--follow", name)] or ["--no-children"]
         elif key == "waiveAdmission":
@@ -51,6 +53,14 @@ def _as_options(scenario: dict[str, Json]) -> list[str] | None:
         else:
             return None
     return options
+
+
+def _written(value: Json) -> str:
+    """Text goes without its quotes, unless it could be taken for JSON."""
+    is_word = (
+        isinstance(value, str) and re.fullmatch(r"[A-Za-z][\w .-]*", value) and value not in ("true", "false", "null")
+    )
+    return value if is_word else safe_json(value, None)
 
 
 def quote(word: str) -> str:

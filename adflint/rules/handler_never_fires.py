@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from adflint.analysis.dead_ends import never_runs, skipped_after
 from adflint.analysis.reachability import clean_statuses, failure_sources, is_dead, is_first_dead
+from adflint.analysis.roles import has_word, words
 from adflint.model.activities import Activity
 from adflint.model.findings import ERROR, WARNING, Evidence, Fault, Label
 from adflint.model.pipelines import Pipeline
@@ -25,6 +26,9 @@ def check(pipeline: Pipeline, context: Context) -> Iterator[Fault]:
             if is_first_dead(handler) and (evidence := context.prove(never_runs(handler))):
                 message = f'"{handler.name}" can never run: it needs {names} to fail in the same run, and they cannot'
                 yield _fault(ERROR, message, handler, sources, evidence)
+            continue
+        # A name such as "On all failed" says that the author wants just this.
+        if has_word(words(handler.name), ("all", "both", "every*")):
             continue
         for source in (one for one in sources if not _has_fallback(one, sources)):
             if evidence := context.prove(Goal(pipeline, skipped_after(handler, failed=[source]), fail=[source])):

@@ -37,7 +37,7 @@ def check(pipeline: Pipeline, context: Context) -> Iterator[Fault]:
                 f'Set Timeout in the settings of "{waiter.name}" to the longest wait that is still useful.',
                 evidence,
                 waiter,
-                label=f"waits up to {wait}",
+                label=f"can wait {wait}",
                 labels=() if written is None else (Label(waiter.place("typeProperties", "timeout"), "the timeout"),),
             )
 

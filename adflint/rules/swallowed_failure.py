@@ -39,7 +39,7 @@ def _ends_green(after: Aftermath) -> Harm:
         failed = [step for step in trace.steps_of(after.failing) if step.failed]
         if trace.status != "Succeeded" or not failed:
             return None
-        path = (cancelled_fail(after), after.hidden_by[0])
+        path = (after.last_failed, cancelled_fail(after), after.hidden_by[0])
         return [failed[0], *(step for one in path if one for step in trace.steps_of(one)[:1])]
 
     return harm
@@ -54,10 +54,10 @@ def _fault(after: Aftermath, shape: Hiding, evidence: Evidence, context: Context
         cause = f'the failure path ends in "{last.name}", which succeeds'
         remedy = f'Add a Fail activity after "{last.name}", with an On completion arrow.'
     else:
-        cause = f'"{last.name}" runs regardless, and succeeds'
-        remedy = f'Add a Fail activity with an On fail arrow from "{failing.name}".'
+        cause = f'the path goes on regardless to "{last.name}", which succeeds'
+        remedy = f'Add a Fail activity with an On fail arrow from "{after.last_failed.name}".'
     if procedure := next((one for one in after.handlers if one.kind in RUNS_SQL), None):
-        remedy += f' This takes it that the SQL of "{procedure.name}" raises no error.'
+        remedy += f' (The SQL of "{procedure.name}" is assumed not to raise an error.)'
     if blind := _blind_callers(failing, context):
         remedy += f" Until then, the On fail path in {quoted(blind)} misses this failure."
     return Fault(

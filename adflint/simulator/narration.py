@@ -113,9 +113,20 @@ def frame_verdict(frame: Frame) -> str:
     if frame.status != SUCCEEDED:
         doubtful = [activity.name for activity in counted if frame.statuses[activity.index] != SUCCEEDED]
         return f"it depends on {quoted(doubtful)}, where the service's behaviour is undocumented"
-    if not any(status == FAILED for status in frame.statuses):
-        return "every activity that ran succeeded"
+    if FAILED not in frame.statuses:
+        hidden = next((step for step in frame.steps if step and _holds_a_failure(step)), None)
+        if hidden is None:
+            return "every activity that ran succeeded"
+        return f'"{hidden.activity.name}" succeeded despite a failure inside it, and so did the rest'
     return f"only the last activity to run on each path counts, and {quoted([one.name for one in counted])} succeeded"
+
+
+def _holds_a_failure(step: Step) -> bool:
+    inside = [step]
+    for one in inside:
+        frames = [*one.frames, *([one.child.frame] if one.child and one.child.frame else [])]
+        inside += [inner for frame in frames for inner in frame.steps if inner]
+    return any(one.failed for one in inside)
 
 
 def describe_decision(decision: Decision) -> str:

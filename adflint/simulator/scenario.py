@@ -19,6 +19,8 @@ class Outcome(NamedTuple):
     error: Json = None
     duration: float | None = None
     rows: Json = None
+    # Seconds in the queue before it starts.
+    delay: float | None = None
 
     @classmethod
     def from_json(cls, entry: dict[str, Json]) -> "Outcome":
@@ -29,6 +31,7 @@ class Outcome(NamedTuple):
             entry.get("error"),
             as_seconds(duration) if isinstance(duration, str) else duration,
             entry.get("rows"),
+            entry.get("delay"),
         )
 
     def to_json(self) -> dict[str, Json]:

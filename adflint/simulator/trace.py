@@ -13,10 +13,10 @@ from adflint.model.pipelines import Pipeline
 from adflint.model.properties import Site
 from adflint.model.resources import Resource
 from adflint.model.statuses import ANY, FAILED, SUCCEEDED
+from adflint.simulator.scenario import SUCCEEDS, Answer, Scenario
 
 if TYPE_CHECKING:
     from adflint.simulator.admission import Refusal
-    from adflint.simulator.scenario import Answer, Scenario
 
 
 class Failure(NamedTuple):
@@ -107,6 +107,8 @@ class Step:
     # How many identical passes of an Until it stands for.
     repeats = 1
     scripted = False
+    # What the scenario says of its first attempt.
+    outcome = SUCCEEDS
     output: Value = None
     failure: Failure | None = None
     # The variable's new value, for Set Variable and Append Variable.

@@ -38,17 +38,20 @@ _BEHAVIOURS: dict[str, Callable[[Simulation, Step], Process | None]] = {
 def perform(simulation: Simulation, step: Step) -> Process:
     """Run a step to its end. A behaviour fails it by raising `StepFailed`, and may set an uncertain `status`."""
     activity = step.activity
+    outcome = step.outcome = simulation.outcomes.next(step, SUCCEEDS)
+    step.scripted = outcome is not SUCCEEDS
+    if outcome.delay:
+        yield outcome.delay
+        step.start = simulation.clock.now
     step.attempts = 1
     step.number = simulation.executions[step.path] = simulation.executions.get(step.path, 0) + 1
     unsettled = step.status
     try:
         evaluate_inputs(simulation, step)
         if activity.kind in INTERNAL:
-            outcome = simulation.outcomes.next(step, SUCCEEDS)
             usual = 0 if activity.kind == "wait" else INTERNAL_SECONDS
             yield usual if outcome.duration is None else outcome.duration
             if outcome.status != "Succeeded":
-                step.scripted = True
                 raise StepFailed(external.scripted_failure(simulation, step, outcome))
         if process := _BEHAVIOURS.get(activity.kind, external.external)(simulation, step):
             yield from process

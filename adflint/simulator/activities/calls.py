@@ -29,7 +29,7 @@ def call(simulation: Simulation, step: Step) -> Process:
     child = factory.child(step.activity)
     awaited = factory.awaits(step.activity)
     followed = follow is None or any(name.lower() in (step.activity.key, step.path.lower()) for name in follow)
-    if child is None or not followed or simulation.outcomes.covers(step):
+    if child is None or not followed or step.scripted:
         if child is None:
             step.note = "the child is not among the definitions read"
         yield from external(simulation, step, _NO_RETURN_VALUE if awaited is False else Shape("object"))

@@ -31,11 +31,11 @@ LONG_DEFAULT_TIMEOUT = 7 * 86400
 
 
 def external(simulation: Simulation, step: Step, shape: Shape | None = None) -> Process:
-    step.scripted = simulation.outcomes.covers(step)
     check_payload(step)
+    outcome = step.outcome
     while True:
         try:
-            yield from _attempt(simulation, step, simulation.outcomes.next(step, SUCCEEDS))
+            yield from _attempt(simulation, step, outcome)
             break
         except StepFailed:
             if step.attempts > (as_integer(resolved(step, "policy", "retry")) or 0):
@@ -43,6 +43,7 @@ def external(simulation: Simulation, step: Step, shape: Shape | None = None) -> 
         simulation.spend(1)
         yield max(as_integer(resolved(step, "policy", "retryIntervalInSeconds")) or RETRY_SECONDS, 0)
         step.attempts += 1
+        outcome = simulation.outcomes.next(step, SUCCEEDS)
     if step.output is None:
         step.output = unknown_output(step, shape or output_shape(step.activity))
     if step.activity.kind == "webactivity":
@@ -80,16 +81,13 @@ def _time_out(step: Step, limit: int | None, waited: float) -> Process:
 
 def validation(simulation: Simulation, step: Step) -> Process:
     """Each scripted outcome is one look. It never gives up by itself: it finds the dataset, or times out."""
-    step.scripted = simulation.outcomes.covers(step)
     limit = as_seconds(setting(step, "timeout"))
     pause = max(as_integer(setting(step, "sleep")) or POLL_SECONDS, 1)
-    waited = 0.0
+    waited, outcome, repeating = 0.0, step.outcome, False
     while True:
-        before = simulation.outcomes.progress
-        outcome = simulation.outcomes.next(step, SUCCEEDS)
         found = outcome.status == "Succeeded" and dig(outcome.output, "exists") is not False
         seconds = outcome.duration or (1 if found else pause)
-        hopeless = outcome.status != "Succeeded" or (not found and simulation.outcomes.progress == before)
+        hopeless = outcome.status != "Succeeded" or (not found and repeating)
         step.output = outcome.output
         if hopeless or waited + seconds > (limit or SHORT_DEFAULT_TIMEOUT):
             step.output = None if found else outcome.output
@@ -99,6 +97,9 @@ def validation(simulation: Simulation, step: Step) -> Process:
         if found:
             step.output = unknown_output(step, output_shape(step.activity)) if step.output is None else step.output
             return
+        before = simulation.outcomes.progress
+        outcome = simulation.outcomes.next(step, SUCCEEDS)
+        repeating = simulation.outcomes.progress == before
 
 
 def scripted_failure(simulation: Simulation, step: Step, outcome: Outcome) -> Failure:

@@ -1,0 +1,41 @@
+"""What several test modules share."""
+
+from pathlib import Path
+
+from click.testing import CliRunner
+
+import adflint
+from adflint.cli import cli
+
+ROOT = Path(__file__).parent.parent
+FIXTURES = ROOT / "fixtures"
+DEMO = FIXTURES / "demo"
+
+
+def run(*args, stdin=None):
+    """The command line, in this process. A crash is raised, not turned into an exit code."""
+    return CliRunner().invoke(cli, [str(arg) for arg in args], input=stdin, catch_exceptions=False)
+
+
+def findings(path, *rules):
+    """Those of the named rules, or of the default ones. Every proof among them is replayed."""
+    report = adflint.check(path, select=rules)
+    assert report["errors"] == []
+    assert report["summary"]["undecided"] == 0
+    for finding in report["findings"]:
+        assert_replays(finding)
+    return report["findings"]
+
+
+def assert_meets(result, expect):
+    assert result["status"] == expect["status"]
+    for part in ("activities", "executions", "variables"):
+        missing = 0 if part == "executions" else None
+        assert {name: result[part].get(name, missing) for name in expect.get(part, {})} == expect.get(part, {})
+
+
+def assert_replays(finding):
+    proof = finding["proof"]
+    if proof["kind"] != "static":
+        assert proof["steps"]
+        assert_meets(adflint.simulate(finding["path"], proof["pipeline"], proof["scenario"]), proof["expect"])
