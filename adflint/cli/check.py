@@ -22,6 +22,7 @@ def _names(context: click.Context, option: click.Parameter, values: tuple[str, .
 @click.option("--select", multiple=True, callback=_names, metavar="RULES", help="Run only these; or all, or default.")
 @click.option("--ignore", multiple=True, callback=_names, metavar="RULES", help="Leave these out.")
 @click.option("--fail-on", type=click.Choice([*LEVELS, "never"]), default="warning", help="Default: warning.")
+@click.option("--allow-empty", is_flag=True, help="Pass if the paths hold no definitions, as a hook must.")
 @click.option("--verbose", "-v", is_flag=True, help="Show every proof, and the searches that were undecided.")
 @colour_option
 def command(
@@ -31,6 +32,7 @@ def command(
     select: list[str],
     ignore: list[str],
     fail_on: str,
+    allow_empty: bool,
     verbose: bool,
     color: str,
 ) -> None:
@@ -45,7 +47,7 @@ def command(
       adflint check pipeline/Load.json --select swallowed-failure
       adflint check --format sarif --output adflint.sarif
     """
-    report = check(paths or ["."], Settings(select or ["default"], ignore))
+    report = check(paths or ["."], Settings(select or ["default"], ignore), allow_empty)
     if output:
         write_text(output, renderer(format_)(report, Style(verbose=verbose)))
     show(renderer("text" if output else format_)(report, style_for(color, verbose)))

@@ -48,9 +48,9 @@ class Report(NamedTuple):
         return 2 if self.errors else int(any(finding.level in failing for finding in self.findings))
 
 
-def check(paths: Iterable[str], settings: Settings) -> Report:
+def check(paths: Iterable[str], settings: Settings, allow_empty: bool = False) -> Report:
     settings.rules()
-    return check_loaded(load(paths), settings)
+    return check_loaded(load(paths, allow_empty), settings)
 
 
 def check_loaded(loaded: Loaded, settings: Settings) -> Report:

@@ -94,8 +94,27 @@ class Member(NamedTuple):
         return activity.name if activity else None
 
 
+class Edit(NamedTuple):
+    """Replaces the text between two offsets of a document."""
+
+    start: int
+    end: int
+    text: str
+
+
+class Fix(NamedTuple):
+    """Edits to a finding's own document that were verified to repair it. An `unsafe` fix changes how a run behaves."""
+
+    summary: str
+    unsafe: bool
+    edits: tuple[Edit, ...]
+
+
 class Finding(NamedTuple):
-    """One or more members, as reported. The first member gives the anchor and the proof."""
+    """One or more members, as reported. The first member gives the anchor and the proof.
+
+    `fix_note` says how to have adflint repair it, or why it could not.
+    """
 
     rule: str
     level: str
@@ -110,3 +129,5 @@ class Finding(NamedTuple):
     fingerprint: str
     proof: Proof
     members: tuple[Member, ...]
+    fix: Fix | None = None
+    fix_note: str = ""

@@ -22,6 +22,8 @@ TRIGGERS = "Triggers"
 HOUSE = "House rules"
 GROUPS = (HEADLINE, CONTROL_FLOW, REFUSED, EXPRESSIONS, OUTPUTS, SECRETS, TRIGGERS, HOUSE)
 
+EVERY_KIND = ("pipeline", "dataset", "linkedService", "trigger", "dataflow", "factory")
+
 Check = Callable[[Any, Context], Iterable[Fault]]
 
 
