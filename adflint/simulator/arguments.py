@@ -49,11 +49,16 @@ def bind_arguments(callee: Resource, arguments: Mapping[str, Value], owner: str)
             if not has_type(value, parameter) and (type_of(value), parameter.type) != ("string", "array"):
                 value = undocumented(f"conversion to {parameter.declared}", value)
         elif not parameter.has_default:
-            value = Input(member_term(owner, parameter.name), kind=OMITTED, source=parameter.name)
+            value = omitted_parameter(parameter, owner)
         elif (value := usable_default(parameter)) is None:
             value = undocumented(f"the default of {parameter.name}")
         bound[parameter.name] = value
     return bound
+
+
+def omitted_parameter(parameter: Declaration, owner: str = "pipeline().parameters") -> Input:
+    """A parameter with no default that its caller or trigger leaves out."""
+    return Input(member_term(owner, parameter.name), kind=OMITTED, source=parameter.name)
 
 
 def open_parameter(parameter: Declaration) -> Input:
