@@ -23,6 +23,7 @@ _COMMAND = re.compile(r"#(?=#(?:vso)?\[)|^\s*:(?=:)", re.IGNORECASE)
 class Style(NamedTuple):
     colour: bool = False
     verbose: bool = False
+    show_hidden: bool = False
 
     def paint(self, text: str, role: str) -> str:
         return f"\x1b[{_CODES[role]}m{text}\x1b[0m" if self.colour and text else text
