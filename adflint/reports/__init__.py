@@ -10,7 +10,17 @@ if TYPE_CHECKING:
     from adflint.engine.checking import Report
     from adflint.reports.terminal import Style
 
-_MODULES = {"text": "text", "concise": "concise", "json": "json_report", "sarif": "sarif"}
+_MODULES = {
+    "text": "text",
+    "concise": "concise",
+    "json": "json_report",
+    "sarif": "sarif",
+    "github": "github",
+    "azure": "azure",
+    "gitlab": "gitlab",
+    "junit": "junit",
+    "markdown": "markdown",
+}
 FORMATS = tuple(_MODULES)
 
 

@@ -11,5 +11,15 @@ def line(finding: Finding, style: Style) -> str:
     return f"{safe(position(finding))}: {title}: {safe(finding.message)}"
 
 
+def hidden_lines(report: Report, style: Style) -> list[str]:
+    """Their level follows the word "hidden", so that an editor's pattern for errors does not match them."""
+    return [
+        f"{safe(position(one))}: {style.paint(f'hidden {one.level}[{one.rule}]', 'dim')}: {safe(one.message)}"
+        for one in report.hidden
+        if style.show_hidden
+    ]
+
+
 def render(report: Report, style: Style) -> str:
-    return "\n".join([*(line(finding, style) for finding in report.findings), style.paint(headline(report), "bold")])
+    lines = [line(finding, style) for finding in report.findings]
+    return "\n".join([*lines, *hidden_lines(report, style), style.paint(headline(report), "bold")])

@@ -10,7 +10,8 @@ from adflint.sources.locator import locate
 
 
 def render(report: Report, style: Style) -> str:
-    return safe_json(report_data(report))
+    hidden = {"suppressed": list(map(finding_data, report.hidden))} if style.show_hidden else {}
+    return safe_json(report_data(report) | hidden)
 
 
 def report_data(report: Report) -> dict[str, Json]:
@@ -33,6 +34,7 @@ def finding_data(finding: Finding) -> dict[str, Json]:
         "level": finding.level,
         "message": finding.message,
         "remedy": finding.remedy,
+        **({"fix": finding.fix_note} if finding.fix_note else {}),
         **_where(finding.place),
         "resource": finding.resource.name,
         "activity": finding.activity,

@@ -1,22 +1,31 @@
 """SARIF 2.1.0, within what GitHub code scanning reads. Each proof is a code flow."""
 
+import gzip
+import logging
 import re
 from urllib.parse import quote
 
 import attr
 import sarif_om as om
 
+from adflint.analysis.redaction import Redactor
 from adflint.engine.checking import Report
-from adflint.model.documents import Json, Place, ReadError, Span
-from adflint.model.findings import NOTE, Finding
+from adflint.model.documents import Document, Json, Place, ReadError, Span
+from adflint.model.findings import NOTE, Edit, Finding, ProofStep
+from adflint.reports.annotations import error_span, worst_first
 from adflint.reports.terminal import Style, safe, safe_json
 from adflint.rules._catalogue import Rule, all_rules
-from adflint.sources.locator import locate
+from adflint.sources.locator import locate, locator
 from adflint.sources.repository import repository_path
 from adflint.version import __version__
 
 _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
-_MOST_RELATED = 50
+# GitHub refuses a log beyond the first two limits, and drops what is beyond the others.
+_MOST_RESULTS = 25_000
+_MOST_GZIPPED_BYTES = 9_900_000
+_RESULTS_SHOWN = 5_000
+_MOST_STEPS = 1_000
+_MOST_RELATED = 99
 
 
 def render(report: Report, style: Style) -> str:
@@ -24,14 +33,39 @@ def render(report: Report, style: Style) -> str:
     rules = list(all_rules().values())
     index = {rule.name: position for position, rule in enumerate(rules)}
     driver = om.ToolComponent(name="adflint", semantic_version=__version__, rules=list(map(_rule, rules)))
-    invocation = om.Invocation(
-        execution_successful=not report.errors, tool_execution_notifications=list(map(_notification, report.errors))
-    )
+    findings = worst_first(report.findings)[:_MOST_RESULTS]
+    results = [_plain(_result(finding, index[finding.rule], report.redactor)) for finding in findings]
+    while True:
+        warning = _limit_warning(len(results), len(report.findings))
+        text = _log(driver, results, report.errors, warning)
+        size = len(text) if len(text) <= _MOST_GZIPPED_BYTES else len(gzip.compress(text.encode(), 6))
+        if size <= _MOST_GZIPPED_BYTES or not results:
+            break
+        del results[int(len(results) * 0.98 * _MOST_GZIPPED_BYTES / size) :]
+    if warning:
+        logging.getLogger(__name__).warning("warning: %s", warning)
+    return text
+
+
+def _limit_warning(kept: int, found: int) -> str:
+    sentences = []
+    if kept < found:
+        sentences.append(
+            f"The SARIF log holds the worst {kept:,} of {found:,} findings, to stay within GitHub's limits. "
+            "--format json has them all."
+        )
+    if kept > _RESULTS_SHOWN:
+        sentences.append(f"GitHub code scanning shows only the worst {_RESULTS_SHOWN:,} of the log's {kept:,} results.")
+    return " ".join(sentences)
+
+
+def _log(driver: Json, results: list[Json], errors: list[ReadError], warning: str) -> str:
+    notifications = list(map(_notification, errors))
+    if warning:
+        notifications.append(om.Notification(level="warning", message=_message(warning)))
+    invocation = om.Invocation(execution_successful=not errors, tool_execution_notifications=notifications)
     run = om.Run(
-        tool=om.Tool(driver=driver),
-        column_kind="unicodeCodePoints",
-        invocations=[invocation],
-        results=[_result(finding, index[finding.rule]) for finding in report.findings],
+        tool=om.Tool(driver=driver), column_kind="unicodeCodePoints", invocations=[invocation], results=results
     )
     return safe_json(_plain(om.SarifLog(runs=[run], version="2.1.0", schema_uri=_SCHEMA)))
 
@@ -69,10 +103,13 @@ def _message(text: str) -> Json:
     return om.Message(text=re.sub(r"[\[\]\\]", r"\\\g<0>", safe(text)).replace("{", "{{").replace("}", "}}"))
 
 
+def _artifact(path: str) -> Json:
+    return om.ArtifactLocation(uri=quote(repository_path(path), errors="surrogateescape"), uri_base_id="%SRCROOT%")
+
+
 def _physical(path: str, span: Span | None) -> Json:
-    artifact = om.ArtifactLocation(uri=quote(repository_path(path), errors="surrogateescape"), uri_base_id="%SRCROOT%")
     region = span and om.Region(start_line=span.line, start_column=span.column, end_line=span.line, end_column=span.end)
-    return om.PhysicalLocation(artifact_location=artifact, region=region)
+    return om.PhysicalLocation(artifact_location=_artifact(path), region=region)
 
 
 def _location(place: Place, text: str = "", number: int = -1) -> Json:
@@ -83,10 +120,10 @@ def _location(place: Place, text: str = "", number: int = -1) -> Json:
     )
 
 
-def _result(finding: Finding, rule_index: int) -> Json:
+def _result(finding: Finding, rule_index: int, redactor: Redactor) -> Json:
     steps = [
         om.ThreadFlowLocation(location=_location(one.place, f"{one.subject}: {one.text}"))
-        for one in finding.proof.steps
+        for one in _shortened(finding.proof.steps)
     ]
     labels = list(dict.fromkeys(finding.labels))[:_MOST_RELATED]
     message = _message(f"{finding.message[:1].upper()}{finding.message[1:]}. {finding.remedy}")
@@ -100,12 +137,38 @@ def _result(finding: Finding, rule_index: int) -> Json:
         related_locations=[_location(label.place, label.text, number) for number, label in enumerate(labels, 1)]
         or None,
         code_flows=[om.CodeFlow(thread_flows=[om.ThreadFlow(locations=steps)])] if steps else None,
+        fixes=_fixes(finding, redactor),
         # GitHub's own primaryLocationLineHash is left for its upload action to fill in.
         partial_fingerprints={"adflint/v1": finding.fingerprint},
     )
 
 
+def _shortened(steps: tuple[ProofStep, ...]) -> tuple[ProofStep, ...]:
+    """The middle goes, because the cause is at the start and the harm at the end."""
+    if len(steps) <= _MOST_STEPS:
+        return steps
+    half = (_MOST_STEPS - 1) // 2
+    gap = ProofStep("Run", f"{len(steps) - 2 * half:,} steps are left out here", steps[half].place)
+    return (*steps[:half], gap, *steps[-half:])
+
+
+def _fixes(finding: Finding, redactor: Redactor) -> list[Json] | None:
+    fix, document = finding.fix, finding.place.document
+    # An edit that would copy a secret into the log is left out: masked, it would damage the file.
+    if not fix or document.member or any(redactor.text(edit.text) != edit.text for edit in fix.edits):
+        return None
+    replacements = [_replacement(document, edit) for edit in fix.edits]
+    change = om.ArtifactChange(artifact_location=_artifact(document.path), replacements=replacements)
+    description = _message(redactor.text(fix.summary) + " (This changes how a run behaves.)" * fix.unsafe)
+    return [om.Fix(description=description, artifact_changes=[change], properties={"unsafe": fix.unsafe})]
+
+
+def _replacement(document: Document, edit: Edit) -> Json:
+    start, end = (locator(document).span(offset, offset) for offset in (edit.start, edit.end))
+    region = om.Region(start_line=start.line, start_column=start.column, end_line=end.line, end_column=end.column)
+    return om.Replacement(deleted_region=region, inserted_content=om.ArtifactContent(text=edit.text))
+
+
 def _notification(error: ReadError) -> Json:
-    span = Span(error.line, error.column, error.column + 1) if error.line and error.column else None
-    location = om.Location(physical_location=_physical(error.path, span))
+    location = om.Location(physical_location=_physical(error.path, error_span(error)))
     return om.Notification(level="error", message=_message(error.message), locations=[location])

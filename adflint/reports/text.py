@@ -1,8 +1,10 @@
 """Findings as a compiler would print them."""
 
+from collections import Counter
+
 from adflint.analysis.redaction import Redactor
 from adflint.engine.checking import Report
-from adflint.model.findings import NOTE, Finding, Proof
+from adflint.model.findings import LEVELS, NOTE, Finding, Proof
 from adflint.reports import concise
 from adflint.reports.excerpts import excerpt
 from adflint.reports.replay import replay_command
@@ -12,18 +14,41 @@ from adflint.sources.locator import locate
 
 # In a longer report, notes get one line each, so that they do not bury the rest.
 _NOTES_IN_FULL_UP_TO = 20
+# With more errors and warnings than this, each rule shows a few in full, and the others get one line each.
+_OTHERS_IN_FULL_UP_TO = 50
+_EXAMPLES_OF_A_RULE = 3
 _WIDEST_SUBJECT = 36
 
 
 def render(report: Report, style: Style) -> str:
-    brief = len(report.findings) > _NOTES_IN_FULL_UP_TO and not style.verbose
-    blocks = [block(one, report.redactor, style) for one in report.findings if not (brief and one.level == NOTE)]
-    if notes := [concise.line(one, style) for one in report.findings if brief and one.level == NOTE]:
-        blocks.append("\n".join([style.paint("Notes (--verbose shows their proofs):", "bold"), *notes]))
+    full, brief = (report.findings, []) if style.verbose else _split(report.findings)
+    blocks = [block(finding, report.redactor, style) for finding in full]
+    for level in LEVELS:
+        if lines := [concise.line(finding, style) for finding in brief if finding.level == level]:
+            title = "Notes" if level == NOTE else f"More {level}s"
+            blocks.append("\n".join([style.paint(f"{title} (--verbose shows their proofs):", "bold"), *lines]))
+    if lines := concise.hidden_lines(report, style):
+        blocks.append("\n".join([style.paint("Hidden by a suppression or the baseline:", "bold"), *lines]))
     closing = summary_lines(report, style)
     if report.findings:
         closing.append(f"Run 'adflint explain {report.findings[0].rule}', or another rule's name, to learn more.")
     return "\n\n".join([*blocks, "\n".join(closing)])
+
+
+def _split(findings: list[Finding]) -> tuple[list[Finding], list[Finding]]:
+    """Those to show in full, and those that get a line."""
+    few_others = sum(finding.level != NOTE for finding in findings) <= _OTHERS_IN_FULL_UP_TO
+    seen: Counter[tuple[str, str]] = Counter()
+    full: list[Finding] = []
+    brief: list[Finding] = []
+    for finding in findings:
+        seen[finding.rule, finding.level] += 1
+        if finding.level == NOTE:
+            in_full = len(findings) <= _NOTES_IN_FULL_UP_TO
+        else:
+            in_full = few_others or seen[finding.rule, finding.level] <= _EXAMPLES_OF_A_RULE
+        (full if in_full else brief).append(finding)
+    return full, brief
 
 
 def block(finding: Finding, redactor: Redactor, style: Style) -> str:
@@ -42,7 +67,7 @@ def block(finding: Finding, redactor: Redactor, style: Style) -> str:
     sections = {
         "proof": _steps(finding.proof, style),
         "replay": [command] if (command := replay_command(finding)) else [],
-        "fix": [safe(finding.remedy)],
+        "fix": [safe(text) for text in (finding.remedy, finding.fix_note) if text],
     }
     for heading, entries in sections.items():
         for index, entry in enumerate(entries):
