@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from adflint.engine import checking
-from adflint.engine.settings import Settings
+from adflint.engine.configuration import settings_for
 from adflint.engine.simulating import Request, run_request
 from adflint.expressions import evaluator
 from adflint.expressions.context import Context
@@ -20,10 +20,18 @@ __all__ = ["ExpressionError", "check", "evaluate", "simulate"]
 Path = str | os.PathLike[str]
 
 
-def check(*paths: Path, select: Sequence[str] = (), ignore: Sequence[str] = ()) -> dict[str, Any]:
+def check(
+    *paths: Path,
+    select: Sequence[str] = (),
+    ignore: Sequence[str] = (),
+    config: Path | None = None,
+    baseline: Path | None = None,
+) -> dict[str, Any]:
     """Lint files or folders, the current folder by default. Gives what `check --format json` prints."""
-    settings = Settings(select or ["default"], ignore)
-    return report_data(checking.check([os.fspath(path) for path in paths] or ["."], settings))
+    names = [os.fspath(path) for path in paths] or ["."]
+    settings = settings_for(names, os.fspath(config or "")).choosing(select, ignore)
+    settings = settings._replace(baseline=os.fspath(baseline or "") or settings.baseline)
+    return report_data(checking.check(checking.read(names, settings), settings))
 
 
 def simulate(

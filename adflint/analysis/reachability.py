@@ -3,7 +3,7 @@
 from weakref import WeakKeyDictionary
 
 from adflint.model.activities import Activity, Scope
-from adflint.model.statuses import COMPLETED, FAILED, SKIPPED, SUCCEEDED
+from adflint.model.statuses import COMPLETED, FAILED, SKIPPED
 from adflint.proofs.graph_search import is_possible
 from adflint.proofs.plans import succeeding
 from adflint.simulator.dependencies import possible_outcomes, settle
@@ -61,12 +61,3 @@ def failure_sources(activity: Activity) -> list[Activity]:
     wanted = [edge for edge in activity.edges if edge.conditions & COMPLETED == FAILED]
     sources = {edge.source for edge in wanted if edge.source and not edge.source.inactive}
     return sorted(sources, key=lambda source: source.index)
-
-
-def statuses_when_running(target: Activity, reader: Activity) -> int:
-    """The statuses that `target` can have when `reader` runs. Inside a container it also counts as skipped."""
-    inner = [target, *target.containers]
-    early, late = next((a, b) for a in inner for b in (reader, *reader.containers) if a.scope is b.scope)
-    if early is not target or early is late or not early.scope.sound:
-        return SUCCEEDED | FAILED | SKIPPED
-    return sum(status for status in (SUCCEEDED, FAILED, SKIPPED) if is_possible({late: COMPLETED, early: status}))

@@ -14,9 +14,10 @@ from adflint.model.pipelines import Pipeline
 from adflint.model.properties import as_flag, as_integer, as_text, strings_in
 from adflint.model.resources import Declaration
 
+_NOTIFY_WORDS = ("notif*", "alert*", "mail", "email*", "sendmail", "sendemail", "teams", "slack", "sms")
 LOG_WORDS = (
     *("log", "logs", "logg*", "logerr*", "errorlog", "etllog", "audit*", "telemetry", "appins*", "monitor*"),
-    *("notif*", "alert*", "mail", "email*", "sendmail", "sendemail", "teams", "slack", "sms"),
+    *_NOTIFY_WORDS,
 )
 _STATUS_WORDS = ("error*", "fail*", "exception*", "status", "mark", "record", "end", "finish*", "complet*", "close")
 _CLEAN_UP_WORDS = ("delete*", "clean*", "purge", "drop", "remove", "pause", "shutdown", "unlock", "teardown")
@@ -72,6 +73,13 @@ class Roles:
         child = self._factory.child(activity)
         steps = [one for one in child.active if one.kind not in INTERNAL] if child else []
         return bool(steps) and all(one.kind in MESSAGES or has_word(self._words(one), self._log_words) for one in steps)
+
+    def notifies(self, activity: Activity) -> bool:
+        """Whether it tells somebody, by itself or in a child that only logs and notifies."""
+        child = self._factory.child(activity)
+        steps = [one for one in (activity, *(child.active if child else ())) if one.kind not in INTERNAL]
+        telling = any(one.kind in MESSAGES or has_word(self._words(one), _NOTIFY_WORDS) for one in steps)
+        return telling and self.logs(activity)
 
     def keeps_books(self, activity: Activity) -> bool:
         """Whether it logs, or is named as if it recorded how things went. Only a hint, for steps after a failure."""

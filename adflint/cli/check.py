@@ -1,13 +1,18 @@
 """`adflint check`"""
 
+from typing import Any
+
 import click
 
-from adflint.cli.output import colour_option, complain, show, style_for
-from adflint.engine.checking import check
+from adflint.cli.explain import complete_rule
+from adflint.cli.output import colour_option, complain, config_option, remark, show, style_for, with_progress
+from adflint.engine.baselines import record
+from adflint.engine.checking import Report, check, read
+from adflint.engine.configuration import settings_for
 from adflint.engine.settings import Settings
 from adflint.model.findings import LEVELS
+from adflint.model.wording import count
 from adflint.reports import FORMATS, renderer
-from adflint.reports.terminal import Style
 from adflint.sources.writing import write_text
 
 
@@ -15,13 +20,20 @@ def _names(context: click.Context, option: click.Parameter, values: tuple[str, .
     return [name.strip() for value in values for name in value.split(",") if name.strip()]
 
 
+_RULES: dict[str, Any] = {"multiple": True, "callback": _names, "metavar": "RULES", "shell_complete": complete_rule}
+
+
 @click.command("check")
 @click.argument("paths", nargs=-1, type=click.Path(allow_dash=True))
 @click.option("--format", "format_", type=click.Choice(FORMATS), default="text", help="Default: text.")
 @click.option("--output", "-o", type=click.Path(), help="Write that format to a file, and print text.")
-@click.option("--select", multiple=True, callback=_names, metavar="RULES", help="Run only these; or all, or default.")
-@click.option("--ignore", multiple=True, callback=_names, metavar="RULES", help="Leave these out.")
-@click.option("--fail-on", type=click.Choice([*LEVELS, "never"]), default="warning", help="Default: warning.")
+@click.option("--select", **_RULES, help="Run only these rules; also takes all and default.")
+@click.option("--ignore", **_RULES, help="Leave these rules out.")
+@click.option("--fail-on", type=click.Choice([*LEVELS, "never"]), help="Default: warning.")
+@config_option
+@click.option("--baseline", type=click.Path(dir_okay=False), help="Hide the faults that this file lists.")
+@click.option("--write-baseline", type=click.Path(dir_okay=False), help="Accept today's faults, in this file.")
+@click.option("--show-suppressed", is_flag=True, help="List what suppressions and the baseline hide.")
 @click.option("--allow-empty", is_flag=True, help="Pass if the paths hold no definitions, as a hook must.")
 @click.option("--verbose", "-v", is_flag=True, help="Show every proof, and the searches that were undecided.")
 @colour_option
@@ -31,7 +43,11 @@ def command(
     output: str | None,
     select: list[str],
     ignore: list[str],
-    fail_on: str,
+    fail_on: str | None,
+    config: str | None,
+    baseline: str | None,
+    write_baseline: str | None,
+    show_suppressed: bool,
     allow_empty: bool,
     verbose: bool,
     color: str,
@@ -46,11 +62,29 @@ def command(
       adflint check
       adflint check pipeline/Load.json --select swallowed-failure
       adflint check --format sarif --output adflint.sarif
+      adflint check --write-baseline adflint-baseline.json
     """
-    report = check(paths or ["."], Settings(select or ["default"], ignore), allow_empty)
+    paths = paths or (".",)
+    settings = settings_for(paths, config).choosing(select, ignore)
+    settings = settings._replace(baseline=None if write_baseline else baseline or settings.baseline)
+    loaded = read(paths, settings, allow_empty)
+    report = check(loaded, settings, with_progress)
+    if write_baseline:
+        report = _accept(report, write_baseline, settings)
+    style = style_for(color, verbose)._replace(show_hidden=show_suppressed)
     if output:
-        write_text(output, renderer(format_)(report, Style(verbose=verbose)))
-    show(renderer("text" if output else format_)(report, style_for(color, verbose)))
+        write_text(output, renderer(format_)(report, style._replace(colour=False)))
+    show(renderer("text" if output else format_)(report, style))
     for error in report.errors:
         complain(str(error))
-    click.get_current_context().exit(report.exit_code(fail_on))
+    click.get_current_context().exit(report.exit_code(fail_on or settings.fail_on))
+
+
+def _accept(report: Report, path: str, settings: Settings) -> Report:
+    if report.errors:
+        remark(f"{path} was not written, since not everything could be read.")
+        return report
+    members = [member for finding in report.findings for member in finding.members]
+    total = record(path, members, report.loaded.targets, {rule.name for rule in settings.rules()})
+    remark(f"Wrote {count(total, 'fault')} to {path}.")
+    return report._replace(findings=[], hidden=[*report.hidden, *report.findings])

@@ -7,7 +7,8 @@ from adflint.rules._catalogue import all_rules, rule_named
 
 
 def complete_rule(context: click.Context, parameter: click.Parameter, start: str) -> list[str]:
-    return [name for name in all_rules() if name.startswith(start)]
+    done, comma, last = start.rpartition(",")
+    return [done + comma + name for name in all_rules() if name.startswith(last)]
 
 
 @click.command("explain")

@@ -2,11 +2,13 @@
 
 import os
 import sys
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
 import click
 
+from adflint.engine.progress import Item
 from adflint.reports.terminal import Style, safe
 
 Command = TypeVar("Command", bound=Callable[..., None])
@@ -19,10 +21,29 @@ def colour_option(command: Command) -> Command:
     )
 
 
+def config_option(command: Command) -> Command:
+    text = "The configuration file. Default: the nearest adflint.toml, or pyproject.toml with [tool.adflint]."
+    return click.option("--config", type=click.Path(dir_okay=False), help=text)(command)
+
+
 def style_for(color: str, verbose: bool = False) -> Style:
     if color == "auto" and not os.environ.get("NO_COLOR"):
         return Style(bool(os.environ.get("FORCE_COLOR")) or sys.stdout.isatty(), verbose)
     return Style(color == "always", verbose)
+
+
+def with_progress(items: Sequence[Item], label: str) -> Iterator[Item]:
+    """On a terminal, a bar appears once the work has taken a second."""
+    started, shown = time.monotonic(), sys.stderr.isatty()
+    for done, item in enumerate(items):
+        if shown and time.monotonic() - started > 1:
+            with click.progressbar(length=len(items), label=label, file=sys.stderr, show_pos=True) as bar:
+                bar.update(done)
+                for rest in items[done:]:
+                    yield rest
+                    bar.update(1)
+            return
+        yield item
 
 
 def show(text: str) -> None:
@@ -30,5 +51,9 @@ def show(text: str) -> None:
         click.echo(text, color=True)
 
 
+def remark(message: str) -> None:
+    click.echo(safe(message), err=True)
+
+
 def complain(message: str) -> None:
-    click.echo(f"error: {safe(message)}", err=True)
+    remark(f"error: {message}")

@@ -1,13 +1,17 @@
 """A check from end to end."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from adflint.analysis.redaction import Redactor
+from adflint.engine.baselines import Baseline
 from adflint.engine.grouping import group
 from adflint.engine.identity import Fingerprints, factory_ids, resource_ids
+from adflint.engine.progress import Progress, silently
 from adflint.engine.settings import Settings
+from adflint.engine.suppressions import Suppressions
 from adflint.model.documents import ReadError
+from adflint.model.factories import Factory
 from adflint.model.findings import LEVELS, Fault, Finding, Member
 from adflint.model.pipelines import Pipeline
 from adflint.model.resources import Resource
@@ -16,6 +20,9 @@ from adflint.rules._catalogue import Rule
 from adflint.rules._context import Context
 from adflint.sources.loading import Loaded, load
 from adflint.sources.locator import locate
+
+# It judges what the other rules have left, so it runs last.
+_UNUSED = "unused-suppression"
 
 
 class Unsettled(NamedTuple):
@@ -48,43 +55,68 @@ class Report(NamedTuple):
         return 2 if self.errors else int(any(finding.level in failing for finding in self.findings))
 
 
-def check(paths: Iterable[str], settings: Settings, allow_empty: bool = False) -> Report:
+def read(paths: Sequence[str], settings: Settings, allow_empty: bool = False) -> Loaded:
+    # A misspelt rule is worth hearing of before a long read.
     settings.rules()
-    return check_loaded(load(paths, allow_empty), settings)
+    return load(paths, allow_empty)
 
 
-def check_loaded(loaded: Loaded, settings: Settings) -> Report:
-    rules = settings.rules()
+def check(loaded: Loaded, settings: Settings, progress: Progress = silently) -> Report:
     factories = [target.factory for target in loaded.targets]
     ids, fingerprints = factory_ids(factories), Fingerprints()
+    baseline = Baseline(settings.baseline, ids) if settings.baseline else None
     report = Report(loaded, [], [], [], Redactor(one for factory in factories for one in factory.resources))
-    for factory, resources in loaded.targets:
-        context, names = Context(factory, settings.options), resource_ids(factory)
-        for resource in resources:
-            members = []
-            for rule, fault in faults_of(resource, rules, context, report.undecided):
-                subject = fault.subject or fault.activity
-                identity = rule.name, ids[factory], names[resource], subject.key if subject else "", fault.key
-                members.append(Member(rule.name, ids[factory], resource, fault, fingerprints.of(*identity)))
-            report.findings.extend(group(members, names[resource], fingerprints, report.redactor))
+    checkers = {factory: Checker(factory, settings, ids[factory], fingerprints) for factory in factories}
+    for factory, resource in progress(
+        [(factory, one) for factory, listed in loaded.targets for one in listed], "Checking"
+    ):
+        checker = checkers[factory]
+        shown: list[Member] = []
+        hidden: list[Member] = []
+        for member, suppressed in checker.members(resource, report.undecided):
+            (hidden if suppressed or (baseline and baseline.covers(member)) else shown).append(member)
+        report.findings.extend(group(shown, checker.names[resource], fingerprints, report.redactor))
+        report.hidden.extend(group(hidden, checker.names[resource], fingerprints, report.redactor))
     report.findings.sort(key=_position)
+    report.hidden.sort(key=_position)
     return report
 
 
-def faults_of(
-    resource: Resource, rules: Sequence[Rule], context: Context, undecided: list[Unsettled]
-) -> Iterator[tuple[Rule, Fault]]:
-    open_goals = context.prover.undecided
-    for rule in rules:
-        if resource.kind in rule.kinds:
+class Checker:
+    """Runs the rules on the resources of one factory."""
+
+    def __init__(self, factory: Factory, settings: Settings, factory_id: str, fingerprints: Fingerprints) -> None:
+        self.context = Context(factory, settings.options)
+        self.names: Mapping[Resource, str] = resource_ids(factory)
+        self._rules = sorted(settings.rules(), key=lambda rule: rule.name == _UNUSED)
+        self._settings = settings
+        self._factory_id = factory_id
+        self._fingerprints = fingerprints
+
+    def members(self, resource: Resource, undecided: list[Unsettled]) -> Iterator[tuple[Member, bool]]:
+        """Each fault, and whether it is suppressed. Searches that run out of budget are added to `undecided`."""
+        context, suppressions = self.context, Suppressions(resource, self._settings.ignores)
+        context.settled_rules, context.used = set(), suppressions.used
+        open_goals = context.prover.undecided
+        for rule in self._rules:
             try:
-                yield from ((rule, fault) for fault in rule.check(resource, context))
+                for fault in rule.check(resource, context) if resource.kind in rule.kinds else ():
+                    yield self._member(rule, resource, fault), suppressions.hide(rule.name, fault)
             except Undecided:
                 open_goals.append(None)
-            undecided += [
-                Unsettled(rule.name, resource, one.name if one else None) for one in dict.fromkeys(open_goals)
-            ]
-            open_goals.clear()
+            if open_goals:
+                undecided += [
+                    Unsettled(rule.name, resource, one.name if one else None) for one in dict.fromkeys(open_goals)
+                ]
+                open_goals.clear()
+            elif rule.name != _UNUSED:
+                context.settled_rules.add(rule.name)
+
+    def _member(self, rule: Rule, resource: Resource, fault: Fault) -> Member:
+        subject = fault.subject or fault.activity
+        identity = rule.name, self._factory_id, self.names[resource], subject.key if subject else "", fault.key
+        levelled = fault._replace(level=self._settings.levels.get(rule.name, fault.level))
+        return Member(rule.name, self._factory_id, resource, levelled, self._fingerprints.of(*identity), fault.level)
 
 
 def _position(finding: Finding) -> tuple[object, ...]:

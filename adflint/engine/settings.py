@@ -1,18 +1,38 @@
-"""Which rules run, and with what options."""
+"""Which rules run, on what, and with what options."""
 
-from collections.abc import Sequence
+import os
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from adflint.rules._catalogue import Rule, all_rules, rule_named
 from adflint.rules._context import Options
 
 
+class Ignore(NamedTuple):
+    """With no `rules`, it covers them all. `*` in a name stands for any text."""
+
+    rules: tuple[str, ...]
+    pipeline: str
+    activity: str | None
+
+
 class Settings(NamedTuple):
-    """`select` holds rule names, `default` for the default rules, or `all`."""
+    """`select` holds rule names, `default` for the default rules, or `all`. `exclude` is relative to `folder`."""
 
     select: Sequence[str] = ("default",)
     ignore: Sequence[str] = ()
     options: Options = Options()
+    levels: Mapping[str, str] = {}
+    ignores: Sequence[Ignore] = ()
+    exclude: Sequence[str] = ()
+    folder: str = "."
+    fail_on: str = "warning"
+    baseline: str | None = None
+
+    def choosing(self, select: Sequence[str], ignore: Sequence[str]) -> "Settings":
+        """With the choices of one run on top. A rule that is selected by name runs even if the file ignores it."""
+        kept = [name for name in self.ignore if name not in select]
+        return self._replace(select=select or self.select, ignore=[*kept, *ignore])
 
     def rules(self) -> list[Rule]:
         named = {rule_named(name).name for name in self.select if name not in ("all", "default")}
@@ -23,3 +43,12 @@ class Settings(NamedTuple):
             if rule.name not in ignored
             and (rule.name in named or "all" in self.select or (rule.default and "default" in self.select))
         ]
+
+    def excluder(self) -> Callable[[str], bool]:
+        """Tells whether an absolute path is excluded."""
+        if not self.exclude:
+            return lambda path: False
+        from pathspec import GitIgnoreSpec
+
+        patterns, inside = GitIgnoreSpec.from_lines(self.exclude), os.path.join(self.folder, "")
+        return lambda path: path.startswith(inside) and patterns.match_file(path[len(inside) :])

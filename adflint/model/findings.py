@@ -87,6 +87,8 @@ class Member(NamedTuple):
     resource: Resource
     fault: Fault
     fingerprint: str
+    # The level that the rule gave it, which the configuration may have changed in `fault`.
+    found_as: str
 
     @property
     def subject(self) -> str | None:

@@ -64,7 +64,8 @@ class Witness:
         self.goal = goal
         self.trace = found.trace
         self._prover = prover
-        self._assumed = {decision.step.path for decision in found.assumed}
+        # The containers whose assumed answer the harm rests on.
+        self.assumed = {decision.step.path for decision in found.assumed}
 
     @property
     def shown(self) -> Sequence[Step | Remark]:
@@ -78,7 +79,7 @@ class Witness:
         steps = proof_steps(trace, shown)
         if goal.searched:
             steps.append(ProofStep("Search", goal.searched, steps[-2].place))
-        assumed = {describe_decision(one): None for one in trace.decisions if one.step.path in self._assumed}
+        assumed = {describe_decision(one): None for one in trace.decisions if one.step.path in self.assumed}
         kind = "exhaustive" if goal.searched else "run"
         scenario, expect = trace.scenario.to_json(), expectation(trace, shown)
         return Proof(kind, goal.pipeline.name, scenario, expect, tuple(steps), tuple(assumed))

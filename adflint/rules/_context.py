@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from adflint.analysis.directives import Directive
 from adflint.analysis.roles import LOG_WORDS, Roles
 from adflint.model.factories import Factory
 from adflint.proofs.prover import Prover
@@ -29,3 +30,6 @@ class Context:
         self.roles = Roles(factory, options.log_words)
         self.prover = Prover(factory)
         self.prove = self.prover.prove
+        # For unused-suppression: the rules that have given their verdict on this resource, and what hid their faults.
+        self.settled_rules: set[str] = set()
+        self.used: set[Directive] = set()

@@ -3,17 +3,16 @@
 from collections.abc import Iterator
 
 from adflint.analysis.aftermath import Aftermath, aftermath
+from adflint.analysis.failures import can_fail, prove_green
 from adflint.analysis.reachability import failure_sources, runs_cleanly
 from adflint.analysis.roles import RUNS_SQL
 from adflint.analysis.swallowing import Hiding, cancelled_fail, hiding
-from adflint.model.activities import INTERNAL, Activity
+from adflint.model.activities import Activity
 from adflint.model.findings import ERROR, NOTE, WARNING, Evidence, Fault, Label
 from adflint.model.pipelines import Pipeline
 from adflint.model.wording import quoted
-from adflint.proofs.goals import Goal, Harm
 from adflint.rules._catalogue import HEADLINE, rule
 from adflint.rules._context import Context
-from adflint.simulator.trace import Step, Trace
 
 _LEVELS = {
     Hiding.CANCELLED_FAIL: ERROR,
@@ -26,23 +25,12 @@ _LEVELS = {
 @rule(HEADLINE, ERROR, "An activity fails and the run still ends Succeeded")
 def check(pipeline: Pipeline, context: Context) -> Iterator[Fault]:
     for failing in pipeline.active:
-        if (failing.kind in INTERNAL and failing.kind != "fail") or not runs_cleanly(failing):
+        if not can_fail(failing, context.factory) or not runs_cleanly(failing):
             continue
         after = aftermath(failing)
         shape = hiding(after, context.roles, context.factory) if after.hidden_by else Hiding.MEANT
-        if shape in _LEVELS and (evidence := context.prove(Goal(pipeline, _ends_green(after), fail=[failing]))):
+        if shape in _LEVELS and (evidence := prove_green(after, context.prover)):
             yield _fault(after, shape, evidence, context)
-
-
-def _ends_green(after: Aftermath) -> Harm:
-    def harm(trace: Trace) -> list[Step] | None:
-        failed = [step for step in trace.steps_of(after.failing) if step.failed]
-        if trace.status != "Succeeded" or not failed:
-            return None
-        path = (after.last_failed, cancelled_fail(after), after.hidden_by[0])
-        return [failed[0], *(step for one in path if one for step in trace.steps_of(one)[:1])]
-
-    return harm
 
 
 def _fault(after: Aftermath, shape: Hiding, evidence: Evidence, context: Context) -> Fault:

@@ -15,7 +15,7 @@ from adflint.model.pipelines import Pipeline
 from adflint.model.statuses import status_name
 from adflint.simulator.activities import perform
 from adflint.simulator.admission import refusals
-from adflint.simulator.arguments import first_value, open_parameter, usable_default
+from adflint.simulator.arguments import first_value, omitted_parameter, open_parameter, usable_default
 from adflint.simulator.decisions import Decider
 from adflint.simulator.dependencies import is_due, scope_status, status_without_running
 from adflint.simulator.inputs import StepFailed
@@ -99,7 +99,9 @@ class Simulation:
         values = {}
         for key, parameter in pipeline.parameters.items():
             value = given.get(key, usable_default(parameter))
-            if key not in given:
+            if key not in given and self.trigger and not parameter.has_default:
+                value = omitted_parameter(parameter)
+            elif key not in given:
                 unknown = open_parameter(parameter)
                 # A scenario that describes a part of a parameter does not mean its default.
                 if value is None or self.mode.open_defaults or self.facts.mention(unknown):

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 class Failure(NamedTuple):
     """Why a step failed.
 
-    `kind` is scripted, timeout, fail, inner, child, expression, type, limit, broken-json or broken-cancel. For an
+    `kind` is scripted, timeout, fail, inner, child, expression, type, limit, not-found or broken-something. For an
     expression, `error` and `site` say which; `resource` is set if it stands in a dataset. `reported` marks behaviour
     that users report but Microsoft does not document.
     """

@@ -62,6 +62,9 @@ def _attempt(simulation: Simulation, step: Step, outcome: Outcome) -> Process:
     yield seconds
     if outcome.status == "Failed":
         raise StepFailed(scripted_failure(simulation, step, outcome))
+    if dig(outcome.output, "exists") is False and "exists" in output_shape(step.activity).absent:
+        step.output = None
+        raise StepFailed(Failure("not-found", "The path or table does not exist, and Exists is not in the field list"))
     if step.activity.kind == "lookup":
         step.output = lookup_output(step, outcome)
 

@@ -1,0 +1,128 @@
+"""Baselines: the faults that a team has accepted for now, so that only new ones fail the build."""
+
+import json
+import os
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+from adflint.engine.identity import factory_ids
+from adflint.model.documents import Place
+from adflint.model.factories import Factory
+from adflint.model.findings import LEVELS, Member
+from adflint.model.resources import Resource
+from adflint.sources.files import parse_document, read_document
+from adflint.sources.loading import Target
+from adflint.sources.schemas import Schema
+from adflint.sources.shapes import error_at
+from adflint.sources.writing import write_text
+
+VERSION = 1
+
+_FIELDS = ("factory", "resource", "rule", "activity", "key", "level")
+_ENTRY = {
+    "type": "object",
+    "required": ["factory", "resource", "rule", "level"],
+    "properties": {field: {"type": "string"} for field in _FIELDS},
+}
+_FILE = Schema(
+    {"type": "object", "required": ["version", "faults"], "properties": {"faults": {"type": "array", "items": _ENTRY}}}
+)
+
+
+class Entry(NamedTuple):
+    """One fault. `level` is the rule's own, whatever the configuration makes of it."""
+
+    factory: str
+    resource: str
+    rule: str
+    activity: str
+    key: str
+    level: str
+
+    @classmethod
+    def of(cls, member: Member) -> "Entry":
+        resource = _resource_name(member.resource)
+        return cls(member.factory_id, resource, member.rule, member.subject or "", member.fault.key, member.found_as)
+
+    @property
+    def identity(self) -> tuple[str, ...]:
+        return self.resource.lower(), self.rule, self.activity.lower(), self.key
+
+
+def read_entries(path: str) -> list[Entry]:
+    document = read_document(path)
+    data = parse_document(document)
+    if isinstance(data, dict) and data.get("version", VERSION) != VERSION:
+        raise error_at(Place(document, ("version",)), f"this adflint reads baselines of version {VERSION} only")
+    for misfit in _FILE.misfits(data):
+        raise error_at(Place(document, misfit.pointer), f"not a baseline: {misfit.message}")
+    entries = [Entry(*(fault.get(field, "") for field in _FIELDS)) for fault in data["faults"]]
+    for position, entry in enumerate(entries):
+        if entry.level not in LEVELS:
+            raise error_at(Place(document, ("faults", position, "level")), '"level" must be error, warning or note')
+    return entries
+
+
+def _write(path: str, entries: Iterable[Entry]) -> None:
+    """One sorted line for each fault, so that a change is easy to review and to merge."""
+    faults = [{field: value for field, value in entry._asdict().items() if value} for entry in sorted(entries)]
+    lines = ",\n".join(f"    {json.dumps(fault, ensure_ascii=False)}" for fault in faults)
+    listed = f"[\n{lines}\n  ]" if faults else "[]"
+    write_text(path, f'{{\n  "version": {VERSION},\n  "faults": {listed}\n}}')
+
+
+def _recorded_ids(entries: Iterable[Entry], ids: Mapping[Factory, str]) -> dict[str, str]:
+    """What the baseline calls each factory of this run.
+
+    Outside git, a factory's id depends on which others are checked with it, and is "." if it is alone. Such an id is
+    matched by the end of the factory's path.
+    """
+    recorded = {entry.factory for entry in entries}
+    spare = sorted(recorded - set(ids.values()), key=lambda name: (-len(name), name))
+    names = {}
+    for factory, name in ids.items():
+        root = os.path.realpath(factory.root).replace(os.sep, "/")
+        alone = len(ids) == len(recorded) == 1
+        fitting = [old for old in spare if (name == "." and root.endswith(f"/{old}")) or (old == "." and alone)]
+        names[name] = fitting[0] if fitting and name not in recorded else name
+    return names
+
+
+class Baseline:
+    def __init__(self, path: str, ids: Mapping[Factory, str]) -> None:
+        entries = read_entries(path)
+        self._ids = _recorded_ids(entries, ids)
+        self._left = Counter((entry.factory, entry.identity, entry.level) for entry in entries)
+
+    def covers(self, member: Member) -> bool:
+        """Each entry covers one fault, and not one that has become worse since."""
+        entry = Entry.of(member)
+        for level in reversed(LEVELS[: LEVELS.index(entry.level) + 1]):
+            if self._left[key := (self._ids[entry.factory], entry.identity, level)]:
+                self._left[key] -= 1
+                return True
+        return False
+
+
+def record(path: str, members: Iterable[Member], targets: Sequence[Target], rules: Collection[str]) -> int:
+    """Write the baseline, and say how many faults it holds. Entries for what was not checked this time are kept."""
+    old = read_entries(path) if os.path.isfile(path) and os.path.getsize(path) else []
+    ids = factory_ids([target.factory for target in targets])
+    names = _recorded_ids(old, ids)
+    unchecked = {
+        names[ids[factory]]: {_resource_name(one).lower() for one in set(factory.resources) - set(checked)}
+        for factory, checked in targets
+    }
+    entries = [
+        one
+        for one in old
+        if one.rule not in rules or one.factory not in unchecked or one.resource.lower() in unchecked[one.factory]
+    ]
+    entries += [Entry.of(member)._replace(factory=names[member.factory_id]) for member in members]
+    _write(path, entries)
+    return len(entries)
+
+
+def _resource_name(resource: Resource) -> str:
+    return f"{resource.kind}/{resource.name}"
