@@ -32,7 +32,7 @@ inputs:
 
 outputs:
   exit-code:
-    description: 0 if nothing reached fail-on, 1 if something did, and 2 if adflint could not do its job.
+    description: 0 if nothing reached fail-on, 1 if something did, and 2 if a file could not be read. Empty after bad usage.
     value: ${{ steps.check.outputs.exit-code }}
   sarif-file:
     description: The path of the SARIF log.

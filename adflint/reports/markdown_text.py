@@ -9,7 +9,7 @@ from adflint.reports.terminal import safe
 _MARKUP = re.compile(r"[\\`*\[\]|~$#]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.|^[-+=]", re.IGNORECASE)
 _NUMBERED = re.compile(r"^(\d+)([.)](?: |$))")
 # Hosts find mentions, addresses, work items and emoji after rendering, when a backslash has already gone.
-_REFERENCE = re.compile(r"@(?=[\w&])|(?<!&)#(?=\d)|!(?=\d)|:(?=[\w+\\-]+:)(?<!\d:)")
+_REFERENCE = re.compile(r"@(?=[\w&])|(?<!&)#(?=\d)|!(?=\d)|:(?=[a-z+][\w\\-]*:)")
 
 
 def prose(text: str) -> str:
