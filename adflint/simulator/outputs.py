@@ -27,7 +27,7 @@ _SHAPES = {
     "databrickssparkjar": Shape("object", absent=frozenset({"runoutput"})),
     "validation": Shape("object", {"exists": True, "childitems": _NAMED_ITEMS}),
     # Which counters a Copy gives depends on its stores, so none is promised.
-    "copy": _OBJECT,
+    "copy": Shape("object", absent=frozenset({"firstrow"})),
     "filter": Shape("object", {"value": Shape("array"), "itemscount": _INTEGER, "filtereditemscount": _INTEGER}),
 }
 _NEVER_AFTER_FAILURE = {
@@ -57,7 +57,7 @@ def output_shape(activity: Activity) -> Shape:
             return Shape("object", _METADATA)
         asked = {field.lower() for field in fields}
         shapes = {key: shape for key, shape in _METADATA.items() if key in asked}
-        return Shape("object", shapes, frozenset(_METADATA.keys() - asked))
+        return Shape("object", shapes, frozenset({*_METADATA, "firstrow"} - asked))
     return _SHAPES.get(activity.kind, Shape())
 
 

@@ -1,0 +1,36 @@
+"""An expression reads an output that the activity cannot have."""
+
+from collections.abc import Iterator
+
+from adflint.analysis.missing_outputs import gap_in
+from adflint.analysis.reads import activity_reads
+from adflint.model.findings import ERROR, WARNING, Fault, Label
+from adflint.model.pipelines import Pipeline
+from adflint.rules._catalogue import OUTPUTS, rule
+from adflint.rules._context import Context
+
+
+@rule(OUTPUTS, ERROR, "An expression reads an output that the activity cannot have")
+def check(pipeline: Pipeline, context: Context) -> Iterator[Fault]:
+    reported = set()
+    for read in activity_reads(pipeline):
+        if gap := gap_in(read, context.factory):
+            reader, target = read.reader, read.target
+            path = ".".join(map(read.spelling, range(gap.position + 1)))
+            key = f"{target.key}/{path.lower()}"
+            if (reader, key) not in reported and (evidence := context.prove(gap.goal)):
+                reported.add((reader, key))
+                yield Fault(
+                    WARNING if gap.after_failure else ERROR,
+                    f'"{reader.name}" fails when it reads {path} of "{target.name}": {gap.cause}',
+                    gap.remedy,
+                    evidence,
+                    reader,
+                    read.place,
+                    f'there is no "{read.spelling(gap.position)}"',
+                    (target,),
+                    (Label(target.place(), "read from here"),),
+                    key=key,
+                    # One setting of the target is behind all its readers; after a failure, each has its own mistake.
+                    group=None if gap.after_failure else key,
+                )

@@ -1,0 +1,69 @@
+"""An expression reads an output that is only sometimes there."""
+
+import re
+from collections.abc import Iterator
+
+from adflint.analysis.missing_outputs import gap_in
+from adflint.analysis.reads import Read, activity_reads, is_tested, may_be
+from adflint.model.activities import CALLS, INTERNAL, Activity
+from adflint.model.findings import WARNING, Fault, Label
+from adflint.model.pipelines import Pipeline
+from adflint.model.properties import as_object, strings_in
+from adflint.model.statuses import FAILED, SUCCEEDED
+from adflint.rules._catalogue import OUTPUTS, rule
+from adflint.rules._context import Context
+from adflint.simulator.outputs import first_row_only
+from adflint.simulator.scenario import Outcome
+
+_NO_ROWS, _NO_OUTPUT = Outcome(rows=[]), Outcome("Failed", output={})
+
+
+@rule(OUTPUTS, WARNING, "An expression reads a row that may be missing, or a failed activity's output", default=False)
+def check(pipeline: Pipeline, context: Context) -> Iterator[Fault]:
+    reported = set()
+    for read in activity_reads(pipeline):
+        reader, target = read.reader, read.target
+        if read.keys[0] != "output" or not read.demands(1) or not target.enabled or gap_in(read, context.factory):
+            continue
+        written = read.spelling(1)
+        key = f"{target.key}/{written.lower()}"
+        for outcome, when, remedy in _lapses(read):
+            goal = read.fails_at(1)._replace(outcomes={target: (outcome,)})
+            if (reader, key) not in reported and (evidence := context.prove(goal)):
+                reported.add((reader, key))
+                message = f'"{reader.name}" fails if "{target.name}" {when}: it reads output.{written} unguarded'
+                labels = (Label(target.place(), "read from here"),)
+                label = f'"{written}" may be missing'
+                yield Fault(WARNING, message, remedy, evidence, reader, read.place, label, (target,), labels, key=key)
+
+
+def _lapses(read: Read) -> Iterator[tuple[Outcome, str, str]]:
+    """The outcomes of the target that leave the key out, each with its description and the remedy."""
+    target, written = read.target, read.spelling(1)
+    first_row = target.kind == "lookup" and read.keys[1] == "firstrow" and first_row_only(target)
+    if first_row and not _always_has_a_row(target) and may_be(read, SUCCEEDED):
+        name = target.name.replace("'", "''")
+        yield _NO_ROWS, "finds no row", f"Test contains(activity('{name}').output, 'firstRow') first."
+    if not _survives_failure(read) and not is_tested(read) and may_be(read, FAILED):
+        remedy = f"Write output?.{written}, inside coalesce() for a fallback. The error text is in error.message."
+        yield _NO_OUTPUT, f"fails without giving {written}", remedy
+
+
+def _always_has_a_row(lookup: Activity) -> bool:
+    """A query that only aggregates, or that has no table, gives exactly one row."""
+    source = as_object(lookup.settings.get("source"))
+    query = " ".join(text for at, text in strings_in(source) if str(at[0]).lower().endswith("query")).lower()
+    selected = re.match(r"\W*(?:concat\W+)?select\b(.*?)(\bfrom\b|\bwhere\b|$)", query, re.DOTALL)
+    if not selected or re.search(r"\b(group\s+by|having|over)\b", query):
+        return False
+    return not selected[2] or bool(re.search(r"\b(count|count_big|min|max|sum|avg)\s*\(", selected[1]))
+
+
+def _survives_failure(read: Read) -> bool:
+    """What is there after a failure too, or is not documented at all."""
+    kind = read.target.kind
+    if kind in CALLS:
+        return read.keys[1] != "pipelinereturnvalue"
+    if kind.endswith("notebook"):
+        return not {"exitvalue", "runoutput"} & set(read.keys)
+    return kind in INTERNAL or kind == "validation"

@@ -1,0 +1,175 @@
+"""Finds the notebook that an activity runs, and those that it pulls in with `%run`. Nothing is read until asked for."""
+
+import os
+import re
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import takewhile
+from pathlib import Path
+from typing import NamedTuple
+
+from adflint.model.activities import Activity
+from adflint.model.documents import Json, ReadError
+from adflint.model.factories import Factory
+from adflint.model.properties import as_object, as_text, dig
+from adflint.sources.files import parse_document, read_document
+from adflint.sources.notebook_cells import DATABRICKS_HEADER, Cell, databricks_cells, fabric_cells, json_cells
+from adflint.sources.repository import repository_root
+
+SYNAPSE_NOTEBOOK, FABRIC_NOTEBOOK, DATABRICKS_NOTEBOOK = "synapsenotebook", "tridentnotebook", "databricksnotebook"
+NOTEBOOK_KINDS = (SYNAPSE_NOTEBOOK, FABRIC_NOTEBOOK, DATABRICKS_NOTEBOOK)
+# A loose file may lie in a home folder, which is no place to search.
+_MAX_FOLDERS = 20_000
+_RUN = r"""(?m)^[ \t]*%run\b\s*(?:"([^"\n]*)"|'([^'\n]*)'|([^\s{]*))"""
+
+
+class Notebook(NamedTuple):
+    """`kind` is that of the activities that run it. `path` is empty if it is a part of a template.
+
+    `widgets` are those that a Databricks .ipynb file keeps beside its cells.
+    """
+
+    kind: str
+    name: str
+    path: str
+    cells: list[Cell]
+    widgets: tuple[str, ...] = ()
+
+
+class Part(NamedTuple):
+    """A cell, and the notebook that it stands in."""
+
+    notebook: Notebook
+    cell: Cell
+
+
+class Notebooks:
+    """A notebook that is missing, ambiguous or unreadable is None: pipelines often run ones that are kept elsewhere."""
+
+    def __init__(self, factory: Factory) -> None:
+        self._root = factory.root
+        self._templated = {one.name.lower(): one.properties for one in factory.of_kind("notebook")}
+        self._read: dict[tuple[str, str], Notebook | None] = {}
+
+    def run_by(self, activity: Activity) -> Notebook | None:
+        if activity.kind == SYNAPSE_NOTEBOOK:
+            return self._synapse(as_text(activity.setting("notebook", "referenceName")))
+        if activity.kind == FABRIC_NOTEBOOK:
+            return self._fabric("logicalId", as_text(activity.setting("notebookId")))
+        return self._databricks(as_text(activity.setting("notebookPath")))
+
+    def parts(self, notebook: Notebook) -> list[Part | None]:
+        """The cells in the order in which they run, each followed by what it pulls in. None is what was not found."""
+        parts: list[Part | None] = []
+        seen = {(notebook.name, notebook.path)}
+        pending: list[Part | None] = [Part(notebook, cell) for cell in reversed(notebook.cells)]
+        while pending:
+            parts.append(part := pending.pop())
+            pulled: list[Part | None] = []
+            for other in self._pulled_in(part) if part else ():
+                if other is None:
+                    pulled.append(None)
+                elif (other.name, other.path) not in seen:
+                    seen.add((other.name, other.path))
+                    pulled += [Part(other, cell) for cell in other.cells]
+            pending += reversed(pulled)
+        return parts
+
+    def _pulled_in(self, part: Part) -> Iterator[Notebook | None]:
+        kind, text = part.notebook.kind, part.cell.text
+        for groups in re.findall(_RUN, text) if "%run" in text else ():
+            target = "".join(groups)
+            if kind == SYNAPSE_NOTEBOOK:
+                yield self._synapse(target.rpartition("/")[2])
+            elif kind == FABRIC_NOTEBOOK:
+                yield self._fabric("displayName", target)
+            elif target.startswith("/"):
+                yield self._databricks(target)
+            else:
+                beside = os.path.normpath(os.path.join(os.path.dirname(part.notebook.path), target))
+                listed = self._files.get(os.path.basename(beside).removesuffix(".py").lower(), [])
+                yield self._only(kind, [path for path in listed if beside in (path, os.path.splitext(path)[0])])
+
+    def _synapse(self, name: str) -> Notebook | None:
+        if (properties := self._templated.get(name.lower())) is not None:
+            return Notebook(SYNAPSE_NOTEBOOK, name, "", json_cells(properties))
+        if path := self._workspace_files.get(name.lower()):
+            return self._only(SYNAPSE_NOTEBOOK, [path])
+        exported = [path for path in self._files.get(name.lower(), []) if path.endswith(".ipynb")]
+        return self._only(SYNAPSE_NOTEBOOK, exported)
+
+    def _fabric(self, field: str, value: str) -> Notebook | None:
+        return self._only(FABRIC_NOTEBOOK, self._items.get((field, value.lower()), [])) if value else None
+
+    def _databricks(self, path: str) -> Notebook | None:
+        """The file whose path ends most like the workspace path. One that is computed could be anywhere."""
+        wanted = path.lower().removesuffix(".py").split("/")[::-1]
+        by_likeness: dict[int, list[str]] = {}
+        for file in self._files.get(wanted[0], []) if path[:1] != "@" and "@{" not in path else ():
+            if self._load(DATABRICKS_NOTEBOOK, file):
+                same = takewhile(bool, map(str.__eq__, wanted, Path(file.lower()).with_suffix("").parts[::-1]))
+                by_likeness.setdefault(sum(same), []).append(file)
+        return self._only(DATABRICKS_NOTEBOOK, by_likeness[max(by_likeness)]) if by_likeness else None
+
+    def _only(self, kind: str, paths: list[str]) -> Notebook | None:
+        """Of several, one in the factory's own folder wins."""
+        paths = [path for path in paths if Path(path).is_relative_to(self._root)] or paths
+        return self._load(kind, paths[0]) if len(paths) == 1 else None
+
+    def _load(self, kind: str, path: str) -> Notebook | None:
+        if (kind, path) not in self._read:
+            self._read[kind, path] = _read_notebook(kind, path)
+        return self._read[kind, path]
+
+    @cached_property
+    def _workspace_files(self) -> dict[str, str]:
+        return {path.stem.lower(): str(path) for path in Path(self._root, "notebook").glob("*.json")}
+
+    @cached_property
+    def _files(self) -> dict[str, list[str]]:
+        """The repository's .py and .ipynb files, by lower-case name without the extension."""
+        found: dict[str, list[str]] = {}
+        for visited, (parent, folders, names) in enumerate(os.walk(repository_root(self._root) or self._root)):
+            if visited == _MAX_FOLDERS:
+                return {}
+            folders[:] = [name for name in folders if name[0] != "." and name not in ("node_modules", "site-packages")]
+            for name in names:
+                if name.endswith((".py", ".ipynb")):
+                    found.setdefault(name.rpartition(".")[0].lower(), []).append(os.path.join(parent, name))
+        return found
+
+    @cached_property
+    def _items(self) -> dict[tuple[str, str], list[str]]:
+        """Fabric's notebooks, by their id and by their name."""
+        found: dict[tuple[str, str], list[str]] = {}
+        for path in self._files.get("notebook-content", []):
+            platform = _json(os.path.join(os.path.dirname(path), ".platform"))
+            for section, field in (("config", "logicalId"), ("metadata", "displayName")):
+                found.setdefault((field, as_text(dig(platform, section, field)).lower()), []).append(path)
+        return found
+
+
+def _json(path: str) -> Json:
+    try:
+        return parse_document(read_document(path)) if os.path.isfile(path) else None
+    except ReadError:
+        return None
+
+
+def _read_notebook(kind: str, path: str) -> Notebook | None:
+    name = Path(path).parent.stem if kind == FABRIC_NOTEBOOK else Path(path).stem
+    if not path.endswith(".py"):
+        whole = as_object(_json(path))
+        content = whole.get("properties", whole)
+        widgets = as_object(dig(content, "metadata", "application/vnd.databricks.v1+notebook", "widgets"))
+        cells = json_cells(content)
+        return Notebook(kind, name, path, cells, tuple(widgets)) if cells else None
+    try:
+        text = Path(path).read_text("utf-8-sig") if os.path.isfile(path) else ""
+    except (OSError, UnicodeError):
+        return None
+    if kind == FABRIC_NOTEBOOK:
+        cells = fabric_cells(text)
+    else:
+        cells = databricks_cells(text) if text.startswith(DATABRICKS_HEADER) else []
+    return Notebook(kind, name, path, cells) if cells else None

@@ -1,0 +1,2 @@
+# Databricks notebook source
+print(spark.table("sales").count())
