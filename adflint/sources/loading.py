@@ -1,14 +1,18 @@
 """From the paths that the user gave to factories."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable
+from contextlib import closing
 from typing import NamedTuple
 
 from adflint.model.documents import ReadError
-from adflint.model.factories import ADF, SYNAPSE, Factory
+from adflint.model.factories import Factory
 from adflint.model.resources import Resource
-from adflint.sources.files import parse_document, read_document
-from adflint.sources.git_layout import KINDS_BY_FOLDER, folder_kind, read_resource
+from adflint.sources.kinds import folder_kind
+from adflint.sources.layouts import groups, is_other_studio_folder
+from adflint.sources.reading import Reader, is_export, is_fabric, is_part
+from adflint.sources.trees import Disk, StandardInput, Tree, is_json, shown
+from adflint.sources.walking import is_archive, walk
 
 
 class Target(NamedTuple):
@@ -19,82 +23,149 @@ class Target(NamedTuple):
 
 
 class Loaded(NamedTuple):
+    """The counts are of what was passed over: files of Data Factory version 1, templates that repeat another,
+    pipelines whose activities are not known until deployment, and definition files that `exclude` left out.
+    """
+
     targets: list[Target]
     errors: list[ReadError]
+    version_1: int = 0
+    repeats: int = 0
+    undeployed: int = 0
+    excluded: int = 0
 
 
-def load(paths: Iterable[str], allow_empty: bool = False) -> Loaded:
-    """Read the paths, each with the rest of its factory. A path with no definitions is an error unless allowed."""
-    errors: list[ReadError] = []
-    files_by_path = {}
-    for path in paths:
-        if os.path.exists(path):
-            files_by_path[path] = list(_json_files(path)) if os.path.isdir(path) else [path]
-        else:
-            errors.append(ReadError(path, "no such file or folder"))
+def load(
+    paths: Iterable[str], allow_empty: bool = False, exclude: Callable[[str], bool] = lambda file: False
+) -> Loaded:
+    """Read the paths, each with the rest of its factory; "-" is standard input.
+
+    A path with no definitions is an error unless allowed. `exclude` is given a file's absolute path. An excluded
+    file gives no findings and no errors, but references to what it defines still resolve.
+    """
+    loading = _Loading()
     # Absolute paths tell files apart; the user's own spelling is what reports show.
-    wanted = {os.path.abspath(file): _display(file) for files in files_by_path.values() for file in files}
-    named = {os.path.abspath(path) for path in files_by_path}
-    targets = []
-    for root, members in sorted(_by_factory(wanted).items()):
-        target = _read_factory(root, members, wanted, named, errors)
-        if target.resources:
-            targets.append(target)
-    seen = {resource.document.path for target in targets for resource in target.resources}
-    seen.update(error.path for error in errors)
+    spellings: dict[str, str] = {}
+    files_by_path: dict[str, list[str]] = {}
+    named: set[str] = set()
+    for path in dict.fromkeys(paths):
+        if path == "-":
+            piped = StandardInput()
+            loading.read(piped, [piped.file], {piped.file})
+            files_by_path[path] = [piped.file]
+        elif os.path.exists(path):
+            found = dict(walk(path, loading.errors)) if os.path.isdir(path) else {os.path.abspath(path): shown(path)}
+            named.update(() if allow_empty or os.path.isdir(path) else found)
+            spellings |= found
+            files_by_path[path] = list(found)
+        else:
+            loading.errors.append(ReadError(path, "no such file or folder"))
+    excluded = set(filter(exclude, spellings))
+    disk = Disk(spellings, not any(map(os.path.isabs, files_by_path)))
+    loading.read(disk, sorted(file for file in spellings if not is_archive(file)), named, excluded)
+    for file in sorted(filter(is_archive, spellings)):
+        if file in excluded:
+            loading.accounted.add(file)
+        else:
+            loading.read_archive(file, spellings[file], file in named)
     for path, files in files_by_path.items():
-        if not allow_empty and not any(wanted[os.path.abspath(file)] in seen for file in files):
-            errors.append(ReadError(path, "no Data Factory, Synapse or Fabric definitions found"))
-    return Loaded(targets, sorted(errors, key=lambda error: error.path))
+        if not allow_empty and loading.accounted.isdisjoint(files):
+            loading.errors.append(ReadError(path, loading.why_nothing(files)))
+    return loading.result()
 
 
-def _display(path: str) -> str:
-    return os.path.normpath(path).replace(os.sep, "/")
+class _Loading:
+    """`accounted` are the files that held definitions, whether those were read, refused or left out on purpose."""
 
+    def __init__(self) -> None:
+        self.targets: list[Target] = []
+        self.errors: list[ReadError] = []
+        self.accounted: set[str] = set()
+        self.version_1: set[str] = set()
+        self.undeployed: dict[str, int] = {}
+        self.repeats = 0
+        self.excluded = 0
 
-def _json_files(folder: str) -> Iterator[str]:
-    for parent, folders, names in os.walk(folder):
-        folders[:] = [name for name in folders if name != ".git"]
-        yield from (os.path.join(parent, name) for name in names if name.lower().endswith(".json"))
+    def read(
+        self, tree: Tree, files: list[str], named: set[str], excluded: Iterable[str] = (), strict: bool = False
+    ) -> None:
+        """With `strict`, a file that cannot be read is an error if no other gave a definition."""
+        reader = Reader(tree, named)
+        others = {one for one in set(map(os.path.dirname, files)) if is_other_studio_folder(tree, one)}
+        files = [file for file in files if os.path.dirname(file) not in others] if others else files
+        repeats = _repeats(files)
+        self.repeats += len(repeats)
+        self.accounted |= repeats
+        wanted = set(files).difference(repeats, excluded)
+        for group in groups(reader, sorted(wanted)):
+            resources = [one for some in group.resources.values() for one in some]
+            asked = [file for file in group.resources if file in wanted]
+            # Among definitions, a file that cannot be read is taken to be one too.
+            for contents in map(reader.read, asked if resources else ()):
+                contents.errors += [contents.doubt] if contents.doubt else []
+            if reported := tuple(one for file in asked for one in group.resources[file]):
+                self.targets.append(Target(Factory(group.root, resources, group.service, group.complete), reported))
+        strict = strict and not any(reader.read(file).by_factory for file in wanted)
+        for file in wanted:
+            contents = reader.read(file)
+            if strict and contents.failure:
+                contents.errors.append(contents.failure)
+            self.errors += contents.errors
+            self.version_1.update([file] * contents.version_1)
+            self.undeployed.update({file: contents.undeployed} if contents.undeployed else {})
+            if contents.by_factory or contents.errors:
+                self.accounted.add(file)
+        self._count_excluded(reader, [file for file in files if file not in wanted and file not in repeats])
 
+    def _count_excluded(self, reader: Reader, files: list[str]) -> None:
+        for file in files:
+            contents = reader.read(file)
+            if contents.by_factory or contents.errors or contents.doubt:
+                self.accounted.add(file)
+                self.excluded += 1
 
-def _by_factory(wanted: Iterable[str]) -> dict[str, set[str]]:
-    """Every file of each factory that holds a wanted file."""
-    factories: dict[str, set[str]] = {}
-    listed: set[str] = set()
-    for file in wanted:
-        folder = os.path.dirname(file)
-        root = os.path.dirname(folder) if folder_kind(file) else folder
-        files = factories.setdefault(root, set())
-        files.add(file)
-        if folder not in listed:
-            kinds = [os.path.join(root, name) for name in os.listdir(root) if name.lower() in KINDS_BY_FOLDER]
-            for neighbour in {folder, *filter(os.path.isdir, kinds)} - listed:
-                listed.add(neighbour)
-                names = os.listdir(neighbour)
-                files.update(os.path.join(neighbour, name) for name in names if name.lower().endswith(".json"))
-    return factories
+    def read_archive(self, file: str, path: str, named: bool) -> None:
+        from adflint.sources.archives import Archive
 
-
-def _read_factory(
-    root: str, files: set[str], wanted: dict[str, str], named: set[str], errors: list[ReadError]
-) -> Target:
-    resources, reported, damaged = [], [], set()
-    for file in sorted(files):
-        kind, text = folder_kind(file), ""
         try:
-            document = read_document(wanted.get(file) or _display(file))
-            text = document.text
-            resource = read_resource(document, parse_document(document), kind)
+            with closing(Archive(file, path)) as archive:
+                members = [member for member in archive.members if is_json(os.path.basename(member))]
+                named = named or any(
+                    is_export(one) or is_fabric(one) or folder_kind(os.path.dirname(one)) == "pipeline"
+                    for one in members
+                )
+                archive.require_limits()
+                self.read(archive, members, set(), strict=named)
         except ReadError as error:
-            damaged.add(kind)
-            if file in wanted and (kind or file in named or '"activities"' in text):
-                errors.append(error)
-            continue
-        if resource:
-            resources.append(resource)
-            if file in wanted:
-                reported.append(resource)
-    synapse = any("WorkspaceDefault" in resource.name for resource in resources)
-    complete = {kind for file in files if (kind := folder_kind(file))} - damaged
-    return Target(Factory(root, resources, SYNAPSE if synapse else ADF, filter(None, complete)), tuple(reported))
+            # A walk meets archives that have nothing to do with pipelines.
+            if named:
+                self.errors.append(error)
+                self.accounted.add(file)
+            return
+        if not self.accounted.isdisjoint(members):
+            self.accounted.add(file)
+
+    def why_nothing(self, files: list[str]) -> str:
+        if not self.version_1.isdisjoint(files):
+            return "holds only definitions for Data Factory version 1, which adflint does not check"
+        if not self.undeployed.keys().isdisjoint(files):
+            return "holds only pipelines whose activities are not known until the template is deployed"
+        return "no Data Factory, Synapse or Fabric definitions found"
+
+    def result(self) -> Loaded:
+        targets = sorted(self.targets, key=lambda target: target.factory.root)
+        errors = {(one.path, one.line or 0, one.column or 0, one.message): one for one in self.errors}
+        counts = len(self.version_1), self.repeats, sum(self.undeployed.values()), self.excluded
+        return Loaded(targets, [errors[key] for key in sorted(errors)], *counts)
+
+
+def _repeats(files: list[str]) -> set[str]:
+    """A publish folder holds its factory as one template, as linked ones, and as partial ones. The first will do."""
+    ranks = {"linkedtemplates": 1, "partialarmtemplates": 2}
+    forms = {file: (os.path.dirname(file), 0) for file in files if is_export(file)}
+    for file in filter(is_part, files):
+        home, name = os.path.split(os.path.dirname(file))
+        if name.lower() in ranks:
+            forms[file] = home, ranks[name.lower()]
+    best = dict(sorted(forms.values(), reverse=True))
+    return {file for file, (home, rank) in forms.items() if rank > best[home]}

@@ -27,6 +27,8 @@ class Locator:
         self._text = document.json_text
         self._lines = [0, *(end.end() for end in _LINE_END.finditer(document.text))]
         self._entries: dict[int, dict[str | int, Extent]] = {}
+        self._whole = Extent(self._skip(0), self._skip(0), len(self._text.rstrip()))
+        self._generated = bool(document.fix_instead)
 
     def _skip(self, at: int) -> int:
         space = _SPACE.match(self._text, at)
@@ -55,14 +57,13 @@ class Locator:
         Otherwise a missing step is passed over and keys may be spelt in another case style, which lets one pointer
         serve flattened and snake-case files too, and leads to the nearest value that is there.
         """
-        start = self._skip(0)
-        extent = Extent(start, start, len(self._text.rstrip()))
+        extent = self._whole
         for step in pointer:
             entries = self.entries(extent.start)
             found = entries.get(step)
             if found is None and exact:
                 return None
-            if found is None and isinstance(step, str):
+            if found is None and isinstance(step, str) and 0 not in entries:
                 found = next((one for key, one in entries.items() if _plain(str(key)) == _plain(step)), None)
             extent = found or extent
         return extent
@@ -85,7 +86,9 @@ class Locator:
         key, start, end = extent
         if key < start and (place.key or self._text[start] in "{["):
             return key, _DECODER.raw_decode(self._text, key)[1]
-        if place.offset is not None and self._text[start] == '"':
+        # A template works out text in square brackets, so an offset in the result means nothing in the file.
+        rewritten = self._generated and self._text.startswith('"[', start)
+        if place.offset is not None and self._text[start] == '"' and not rewritten:
             characters = [found.start() for found in _CHARACTER.finditer(self._text, start + 1, end)]
             first = min(place.offset, len(characters) - 1)
             while first < len(characters) - 1 and self._text[characters[first]].isspace():

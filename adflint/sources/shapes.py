@@ -6,7 +6,8 @@ The schema is our own and lenient: Microsoft's rejects about half of what Studio
 from adflint.model.documents import Json, Place, Pointer, ReadError
 from adflint.model.properties import as_list, as_object, as_text, dig
 from adflint.model.resources import Resource
-from adflint.sources.locator import locate
+from adflint.sources.files import error_in
+from adflint.sources.locator import locator
 from adflint.sources.schemas import Misfit, Schema
 
 _TEXT = {"type": "string"}
@@ -60,8 +61,7 @@ def require_shape(resource: Resource) -> None:
 
 
 def error_at(place: Place, message: str) -> ReadError:
-    span = locate(place)
-    return ReadError(place.document.path, message, span.line, span.column)
+    return error_in(place.document, message, locator(place.document).offsets(place)[0])
 
 
 def _check_list(activities: Json, pointer: Pointer, found: list[Misfit]) -> None:

@@ -1,0 +1,135 @@
+"""Works out a template's values, as far as that can be done without deploying it."""
+
+from __future__ import annotations
+
+from adflint.expressions.values import Derived, Unknown, Value, text_parts
+from adflint.model.documents import Json
+from adflint.model.properties import as_list, as_object, as_text
+from adflint.sources.arm.functions import apply, as_name, open_result, open_value
+from adflint.sources.arm.syntax import Call, Node, parse_string
+
+# Variables may double one another's size, so all that one file works out is paid for from one budget.
+BUDGET = 32 << 20
+_VALUE_COST = 16
+_MAX_RESULT_DEPTH = 40
+_MAX_DEPTH = 150
+_TYPES = {"int": "integer", "bool": "boolean", "securestring": "string", "secureobject": "object"}
+
+
+def lowered(value: Json) -> dict[str, Json]:
+    """The keys of a template are not case-sensitive."""
+    return {key.lower(): item for key, item in as_object(value).items()}
+
+
+class Budget:
+    def __init__(self) -> None:
+        self.left = BUDGET
+
+    def pays_for(self, value: Value) -> bool:
+        level = [value]
+        for _ in range(_MAX_RESULT_DEPTH):
+            inner: list[Value] = []
+            for item in level:
+                if isinstance(item, dict):
+                    self.left -= sum(map(len, item))
+                    members = list(item.values())
+                else:
+                    members = list(item.args) if isinstance(item, Derived) else as_list(item)
+                self.left -= len(as_text(item)) + _VALUE_COST * len(members)
+                if self.left < 0:
+                    return False
+                inner += members
+            if not (level := inner):
+                return True
+        return False
+
+
+class Scope:
+    """The parameters and variables of one template. A nested one is `given` parameters by the scope `outer`."""
+
+    def __init__(self, template: Json, outer: Scope | None = None, given: Json = None) -> None:
+        self._declared = {key: lowered(lowered(template).get(key)) for key in ("parameters", "variables")}
+        self._outer = outer
+        self._given = given if isinstance(given, str) else lowered(given)
+        self._budget: Budget = outer._budget if outer else Budget()
+        self._values: dict[tuple[str, str], Value] = {}
+
+    def resolve(self, value: Json, depth: int = 0) -> Value:
+        """A copy of the value with its strings worked out. Never raises, and is bounded in time, depth and size."""
+        if isinstance(value, str):
+            return self._string(value, depth) if value.startswith("[") else value
+        if depth > _MAX_DEPTH:
+            return open_value("nested value")
+        if isinstance(value, list):
+            return [self.resolve(item, depth + 1) for item in value]
+        if not isinstance(value, dict):
+            return value
+        result: dict[str, Value] = {}
+        for key, item in value.items():
+            if key == "copy" and (
+                loops := [as_text(one.get("name")) for one in map(as_object, as_list(item)) if "input" in one]
+            ):
+                result |= {name: open_value(f"copy loop {name}", "array") for name in loops}
+            else:
+                result[as_name(self._string(key, depth)) if key.startswith("[") else key] = self.resolve(
+                    item, depth + 1
+                )
+        return result
+
+    def _string(self, text: str, depth: int) -> Value:
+        node = parse_string(text)
+        if not isinstance(node, Call):
+            return node
+        value = self._paid(self._evaluate(node, depth + 1), node)
+        if value == "" and node.name == "parameters":
+            # An empty default only holds the place of a value that each deployment gives.
+            return open_value(str(node.args[0]), "string")
+        if isinstance(value, Unknown) and any("@" in as_text(part) for part in text_parts(value)):
+            # Part of a pipeline expression says nothing sure about the rest.
+            return open_result("text", [value])
+        return value
+
+    def _paid(self, value: Value, node: Call) -> Value:
+        return value if self._budget.pays_for(value) else open_result("too large", [str(node)])
+
+    def _evaluate(self, node: Node, depth: int) -> Value:
+        if not isinstance(node, Call):
+            return node
+        if depth > _MAX_DEPTH or self._budget.left < 0:
+            return open_result("too large", [str(node)])
+        if node.name == "if" and len(node.args) == 3:
+            condition = self._evaluate(node.args[0], depth + 1)
+            if isinstance(condition, bool):
+                return self._evaluate(node.args[1 if condition else 2], depth + 1)
+        args = [self._evaluate(arg, depth + 1) for arg in node.args]
+        if node.name in self._declared and len(args) == 1 and isinstance(args[0], str):
+            return self._named(node.name, args[0], depth + 1)
+        if node.name == "." and isinstance(args[0], dict) and isinstance(args[1], str) and args[1] in args[0]:
+            # Picking from a large variable costs only what is picked.
+            return args[0][args[1]]
+        if not self._budget.pays_for(args):
+            return open_result("too large", [str(node)])
+        return self._paid(apply(node.name, args), node)
+
+    def _named(self, section: str, name: str, depth: int) -> Value:
+        key = section, name.lower()
+        if key not in self._values:
+            # This stands for a value that is missing, or is defined by itself.
+            self._values[key] = open_value(name)
+            if section == "parameters":
+                self._values[key] = self._parameter(name, depth)
+            elif name.lower() in self._declared[section]:
+                self._values[key] = self.resolve(self._declared[section][name.lower()], depth)
+        return self._values[key]
+
+    def _parameter(self, name: str, depth: int) -> Value:
+        declared = lowered(self._declared["parameters"].get(name.lower()))
+        given = self._given if isinstance(self._given, str) else self._given.get(name.lower())
+        if self._outer and given is not None:
+            entry = lowered(self._outer.resolve(given, depth))
+            if "value" in entry and given is not self._given:
+                return entry["value"]
+        elif "defaultvalue" in declared:
+            return self.resolve(declared["defaultvalue"], depth)
+        kind = as_text(declared.get("type")).lower()
+        return open_value(name, _TYPES.get(kind, kind if kind in ("string", "object", "array") else None))

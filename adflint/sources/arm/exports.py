@@ -1,0 +1,86 @@
+"""The templates that Studio writes when it publishes, and which of them are a whole factory."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+
+from adflint.model.documents import ReadError
+from adflint.model.factories import FABRIC
+from adflint.model.resources import Resource
+from adflint.sources.kinds import REFERRED_KINDS
+from adflint.sources.layouts import Group
+from adflint.sources.reading import Reader, is_export, is_part
+
+# Resources filed under no file are there for references alone.
+_NOT_ASKED = ""
+
+
+def template_groups(reader: Reader, files: list[str]) -> Iterator[Group]:
+    by_folder: dict[str, list[str]] = {}
+    for file in files:
+        folder = os.path.dirname(file)
+        if is_part(file) and os.path.basename(folder).lower() in ("linkedtemplates", "partialarmtemplates"):
+            by_folder.setdefault(folder, []).append(file)
+        else:
+            yield from _single(reader, file)
+    for folder, members in by_folder.items():
+        if os.path.basename(folder).lower() == "linkedtemplates":
+            yield _linked(reader, folder)
+        else:
+            yield from _partial(reader, members)
+
+
+def _single(reader: Reader, file: str) -> Iterator[Group]:
+    contents = reader.read(file)
+    alone = len(contents.by_factory) == 1
+    whole = alone and is_export(file) and not contents.links and contents.service != FABRIC
+    for name, resources in contents.by_factory.items():
+        members = {file: resources}
+        if whole:
+            members |= _global_parameters(reader, os.path.dirname(file), resources)
+        complete = set(REFERRED_KINDS) - contents.gaps if whole else set()
+        yield Group(file if alone else f"{file}#{name}", members, contents.service, complete)
+
+
+def _linked(reader: Reader, folder: str) -> Group:
+    read = {file: reader.read(file) for file in reader.tree.json_files(folder) if is_part(file)}
+    members = {file: contents.resources for file, contents in read.items()}
+    # The master template deploys each of the others.
+    whole = sum(contents.links for contents in read.values()) == len(read) - 1 > 0
+    gaps = {kind for contents in read.values() for kind in contents.gaps}
+    members |= _global_parameters(reader, os.path.dirname(folder), [one for some in members.values() for one in some])
+    service = max(contents.service for contents in read.values())
+    return Group(folder, members, service, set(REFERRED_KINDS) - gaps if whole else ())
+
+
+def _partial(reader: Reader, files: list[str]) -> Iterator[Group]:
+    """Each holds what one publish changed. A resource is reported on in its latest version."""
+    seen: set[tuple[str, str]] = set()
+    for file in sorted(files, key=_published, reverse=True):
+        contents = reader.read(file)
+        members: dict[str, list[Resource]] = {file: [], _NOT_ASKED: []}
+        for resource in contents.resources:
+            identity = resource.kind, resource.name.lower()
+            members[_NOT_ASKED if identity in seen else file].append(resource)
+            seen.add(identity)
+        yield Group(file, members, contents.service)
+
+
+def _published(file: str) -> list[int]:
+    """The name ends in month, day, year, hour, minute and second."""
+    numbers = [int(digits) for digits in re.findall(r"[0-9]{1,9}", os.path.basename(file))]
+    return numbers[2:3] + numbers
+
+
+def _global_parameters(reader: Reader, home: str, resources: list[Resource]) -> dict[str, list[Resource]]:
+    """Unless they are included in the template, Studio writes them to a file beside it."""
+    files = reader.tree.json_files(os.path.join(home, "globalParameters"))
+    if len(files) == 1 and not any(resource.kind == "factory" for resource in resources):
+        with suppress(ReadError):
+            document, declared = reader.json(files[0])
+            document.fix_instead = "Studio, under Manage, Global parameters"
+            if isinstance(declared, dict) and declared:
+                name = os.path.basename(files[0]).rpartition("_")[0]
+                return {files[0]: [Resource("factory", name, {"globalParameters": declared}, document)]}
+    return {}

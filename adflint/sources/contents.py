@@ -1,0 +1,48 @@
+"""What one file turned out to hold."""
+
+from adflint.model.documents import Document, Json, Pointer, ReadError
+from adflint.model.pipelines import Pipeline
+from adflint.model.resources import Resource
+from adflint.sources.shapes import require_shape
+
+
+class Contents:
+    """`resources` are by the name of their factory, which only a template gives.
+
+    `gaps` are the kinds of which it may hold more than was read. `failure` is why the file is not JSON. `doubt` is an
+    error only if the file's neighbours are definitions. `links` counts the other templates that a template deploys,
+    and `undeployed` its pipelines whose activities are not known until deployment.
+    """
+
+    def __init__(self) -> None:
+        self.by_factory: dict[str, list[Resource]] = {}
+        self.errors: list[ReadError] = []
+        self.doubt: ReadError | None = None
+        self.failure: ReadError | None = None
+        self.gaps: set[str] = set()
+        self.service = ""
+        self.is_template = False
+        self.links = 0
+        self.version_1 = False
+        self.undeployed = 0
+
+    @property
+    def resources(self) -> list[Resource]:
+        return [resource for resources in self.by_factory.values() for resource in resources]
+
+    def add(self, resource: Resource, factory: str = "") -> None:
+        """Keeps the resource if it has a shape that can be read."""
+        try:
+            require_shape(resource)
+        except ReadError as error:
+            self.refuse(resource.kind, error)
+        else:
+            self.by_factory.setdefault(factory, []).append(resource)
+
+    def refuse(self, kind: str, error: ReadError) -> None:
+        self.errors.append(error)
+        self.gaps.add(kind)
+
+
+def new_resource(kind: str, name: str, properties: dict[str, Json], document: Document, pointer: Pointer) -> Resource:
+    return (Pipeline if kind == "pipeline" else Resource)(kind, name, properties, document, pointer)

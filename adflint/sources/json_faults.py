@@ -1,0 +1,65 @@
+"""Says what is wrong with a text that could not be read as JSON, and where."""
+
+import json
+import math
+import re
+
+_TOKEN = re.compile(r'("(?:[^"\\]++|\\.)*+"?)(\s*+:)?|[\[\]{}]|-?(?:NaN|Infinity|[0-9][0-9.eE+-]*)', re.DOTALL)
+_MERGE_MARKER = re.compile(r"^(?:<{7}|={7}|>{7})", re.MULTILINE)
+_CAUSES = {
+    "Expecting property name": "a key in double quotes is expected here",
+    "Expecting ','": "a comma or a closing bracket is missing before this",
+    "Expecting ':'": "a colon is missing before this",
+    "Expecting value": "a value is expected here",
+    "Extra data": "there is more text after the end of the JSON",
+    "Invalid control": "a line break or tab in text must be written \\n or \\t, or a closing quote is missing",
+    "Invalid \\": "a backslash in text must be written twice",
+}
+
+
+def explain(error: json.JSONDecodeError) -> tuple[str, int]:
+    """The cause of a syntax error, and its offset."""
+    text, at = error.doc, error.pos
+    before, rest = text[:at].rstrip(), text[at:].lstrip()
+    if not before and not rest:
+        return "the file is empty", 0
+    if marker := _MERGE_MARKER.search(text):
+        return "a git merge conflict is not resolved", marker.start()
+    if not rest or error.msg.startswith("Unterminated"):
+        cause, at = "the file ends too early", at if rest else len(before) - 1
+    elif "trailing comma" in error.msg or (before.endswith(",") and rest[0] in "]}"):
+        cause, at = "a trailing comma is not allowed", text.rindex(",", 0, at + 1)
+    elif rest.startswith(("//", "/*")):
+        cause = "a comment is allowed only in an ARM template"
+    else:
+        cause = next((words for start, words in _CAUSES.items() if error.msg.startswith(start)), error.msg)
+    return f"not valid JSON: {cause}", at
+
+
+def first_refusal(text: str, depth: int) -> tuple[str, int]:
+    """The first thing that fits the grammar and still cannot be read, and its offset."""
+    keys: list[set[str]] = []
+    for token in _TOKEN.finditer(text):
+        word = token[0]
+        if word in "[{":
+            keys.append(set())
+            if len(keys) > depth:
+                return f"nested deeper than the limit of {depth} levels", token.start()
+        elif word in "]}":
+            keys.pop()
+        elif token[2]:
+            key = json.loads(token[1], strict=False)
+            if key in keys[-1]:
+                return f'the key "{key[:80]}" comes twice in one object', token.start()
+            keys[-1].add(key)
+        elif not token[1] and not _is_finite(word):
+            return "not valid JSON: this is no number, or is too large a one", token.start()
+    return "nested too deep to read", 0
+
+
+def _is_finite(word: str) -> bool:
+    try:
+        number = json.loads(word)
+    except ValueError:
+        return False
+    return isinstance(number, int) or math.isfinite(number)

@@ -1,0 +1,130 @@
+"""Tells what a piece of JSON defines, if anything."""
+
+import os
+import re
+
+from adflint.model.activities import CALLS, INTERNAL
+from adflint.model.documents import Json
+from adflint.model.factories import ADF, SYNAPSE
+from adflint.model.properties import as_list, as_object, as_text
+
+REFERRED_KINDS = ("pipeline", "dataset", "linkedService", "trigger", "dataflow")
+KINDS_BY_FOLDER = {kind.lower(): kind for kind in (*REFERRED_KINDS, "factory")}
+KINDS_BY_TYPE = {f"{kind.lower()}s": kind for kind in REFERRED_KINDS}
+SERVICES_BY_TYPE = {"microsoft.datafactory/factories": ADF, "microsoft.synapse/workspaces": SYNAPSE}
+
+_ACTIVITY_KEYS = {"typeproperties", "userproperties", "linkedservicename"}
+_DATA_FLOWS = {"mappingdataflow", "wranglingdataflow", "flowlet"}
+# Integration runtimes and credentials are written just as linked services are.
+_NOT_SERVICES = {"managed", "selfhosted", "airflow", "managedidentity", "serviceprincipal"}
+_VERSION_1_KEYS = {"availability", "hubName", "isPaused", "pipelineMode"}
+_VERSION_1_TEXT = rb'datafactories\.schema[^"]{0,80}/201[45]-|"(?:scheduler|availability)"\s*:\s*\{\s*"frequency"'
+_DEFINITION_TEXT = (
+    rb'"(?:typeProperties|dependencyConditions|dependency_conditions|linkedServiceName)"\s*:'
+    rb'|"properties"\s*:\s*\{\s*(?:"description"\s*:\s*"(?:[^"\\]|\\.)*+"\s*,\s*)?"activities"\s*:(?!\s*\{)'
+    rb"|Microsoft\.(?:DataFactory/factories|Synapse/workspaces)/(?i:pipelines|datasets|linkedServices|triggers)\""
+)
+
+
+def folder_kind(folder: str) -> str | None:
+    """The kind of resource that a folder of this name stands for."""
+    return KINDS_BY_FOLDER.get(folder.rpartition(os.sep)[2].lower())
+
+
+def azure_type(value: Json) -> tuple[str, str]:
+    """The service of a type such as Microsoft.DataFactory/factories/pipelines, or nothing, and what follows it."""
+    parts = as_text(value).lower().split("/", 2)
+    return SERVICES_BY_TYPE.get("/".join(parts[:2]), ""), "".join(parts[2:])
+
+
+def kind_of(whole: dict[str, Json], expected: str | None, named: bool) -> str | None:
+    """`expected` is what the file's folder stands for. `named` says that the user took the file for a definition."""
+    service, child = azure_type(whole.get("type"))
+    properties = as_object(whole.get("properties"))
+    if service and ("properties" in whole or "etag" in whole or "activities" in whole):
+        return KINDS_BY_TYPE.get(child) if child else "factory" if service == ADF else None
+    if "datafactories" not in as_text(whole.get("$schema", "datafactories")) or "jobMode" in properties:
+        # It is a JSON schema, another tool's file, or a Fabric copy job.
+        return None
+    if "activities" in properties:
+        activities = properties["activities"]
+        studio = "annotations" in properties or (activities == [] and "name" in whole)
+        return "pipeline" if named or studio or expected == "pipeline" or has_activities(activities) else None
+    if has_activities(whole.get("activities")):
+        return "pipeline"
+    if expected == "factory":
+        own = "globalParameters" in properties or ("name" in whole and whole.keys() & {"location", "identity"})
+        return "factory" if own or whole.keys() == {"name"} else None
+    if whole.get("type") in ("object", "Feature") or "properties" not in whole:
+        return None
+    by_shape = _kind_by_shape(properties)
+    if expected == "pipeline":
+        return by_shape or ("pipeline" if "name" in whole else None)
+    if expected:
+        return expected if by_shape or "name" in whole else None
+    return by_shape if "name" in whole else None
+
+
+def _kind_by_shape(properties: dict[str, Json]) -> str | None:
+    kind = as_text(properties.get("type")).lower()
+    if not kind or kind in _NOT_SERVICES:
+        return None
+    if "linkedServiceName" in properties or "linked_service_name" in properties:
+        return "dataset"
+    if kind.endswith("trigger") and properties.keys() & {"typeProperties", "pipelines", "pipeline"}:
+        return "trigger"
+    if "typeProperties" in properties:
+        return "dataflow" if kind in _DATA_FLOWS else "linkedService"
+    return None
+
+
+def has_activities(value: Json) -> bool:
+    """Whether a list is one of activities, and not of another tool's steps or tasks."""
+    return any(_is_activity(entry) for entry in as_list(value) if isinstance(entry, dict))
+
+
+def _is_activity(entry: dict[str, Json]) -> bool:
+    kind = as_text(entry.get("type"))
+    if "name" in entry and "typeProperties" in entry:
+        return True
+    if not ("name" in entry and kind.isalnum() and kind[0].isupper()):
+        return False
+    keys = {key.replace("_", "").lower() for key in entry}
+    if kind.lower() in INTERNAL or kind.lower() in CALLS:
+        return bool(
+            keys & {"dependson", "activities", "iftrueactivities", "variablename", "waittimeinseconds", "pipeline"}
+        )
+    edges = as_list(entry.get("dependsOn") or entry.get("depends_on"))
+    return (
+        bool(keys & _ACTIVITY_KEYS)
+        or keys >= {"source", "sink", "inputs"}
+        or any("activity" in as_object(edge) for edge in edges)
+    )
+
+
+def is_version_1(whole: dict[str, Json]) -> bool:
+    """Data Factory version 1 had time slices in place of control flow, and is retired."""
+    properties, schema = as_object(whole.get("properties")), as_text(whole.get("$schema"))
+    if "datafactories.schema" in schema and ("/2014-" in schema or "/2015-" in schema):
+        return True
+    activities = [as_object(activity) for activity in as_list(properties.get("activities"))[:1]]
+    if activities and "dependsOn" not in activities[0]:
+        first = as_object(next(iter(as_list(activities[0].get("outputs"))), None))
+        if "scheduler" in activities[0] or first.keys() == {"name"} or {"start", "end"} <= properties.keys():
+            return True
+    return ("activities" in properties or "typeProperties" in properties) and not _VERSION_1_KEYS.isdisjoint(properties)
+
+
+def reads_as_version_1(content: bytes) -> bool:
+    """For a file that is not valid JSON."""
+    return re.search(_VERSION_1_TEXT, _sample(content)) is not None
+
+
+def reads_as_definition(content: bytes) -> bool:
+    """For a file that is not valid JSON."""
+    return re.search(_DEFINITION_TEXT, _sample(content)) is not None
+
+
+def _sample(content: bytes) -> bytes:
+    # Without its zeros, UTF-16 can be searched like UTF-8.
+    return content[: 4 << 20].replace(b"\0", b"")
