@@ -15,12 +15,7 @@ _REFERENCE = re.compile(r"@(?=[\w&])|(?<!&)#(?=\d)|!(?=\d)|:(?=[a-z+][\w\\-]*:)"
 def prose(text: str) -> str:
     """For a paragraph, a heading, a list item or a table cell."""
     escaped = _NUMBERED.sub(r"\1\\\2", _MARKUP.sub(r"\\\g<0>", safe(text).strip()))
-    return _unlinked(html.escape(escaped, quote=False))
-
-
-def in_html(text: str) -> str:
-    """For the inside of a tag such as <summary>, where Markdown is not read."""
-    return _unlinked(html.escape(safe(text), quote=False))
+    return _REFERENCE.sub(r"\g<0>&#8203;", html.escape(escaped, quote=False))
 
 
 def code(text: str) -> str:
@@ -45,7 +40,3 @@ def code_block(lines: list[str], language: str = "text") -> str:
 
 def _fence(text: str, shortest: int) -> str:
     return "`" * max([shortest, *(len(run) + 1 for run in re.findall("`+", text))])
-
-
-def _unlinked(text: str) -> str:
-    return _REFERENCE.sub(r"\g<0>&#8203;", text)

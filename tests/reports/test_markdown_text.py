@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from adflint.reports.markdown_text import code, code_block, code_cell, in_html, prose
+from adflint.reports.markdown_text import code, code_block, code_cell, prose
 from adflint.reports.terminal import safe
 
 MARKDOWN = MarkdownIt("commonmark").enable(["table", "strikethrough"])
@@ -26,7 +26,6 @@ def test_text_is_shown_as_written(text):
     assert shown(prose(text), "<p>", "</p>") == safe(text).strip()
     assert shown(code(text), "<p><code>", "</code></p>") == safe(text)
     assert shown(code_block([text]), '<pre><code class="language-text">', "</code></pre>") == safe(text)
-    assert shown(f"<summary>{in_html(text)}</summary>", "<summary>", "</summary>") == safe(text)
 
 
 @given(texts)
