@@ -1,9 +1,10 @@
 """Where arguments are passed: to a child pipeline, to a dataset, or from a trigger."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
-from adflint.model.activities import CALLS, Activity
+from adflint.model.activities import CALLS, INTERNAL, Activity
 from adflint.model.documents import Json, Place, Pointer
 from adflint.model.factories import Factory
 from adflint.model.pipelines import Pipeline
@@ -43,13 +44,16 @@ class Passing(NamedTuple):
         return [one for key, one in sorted(self.callee.parameters.items()) if not one.has_default and key not in passed]
 
 
-def passings(caller: Resource, factory: Factory) -> Iterator[Passing]:
+@lru_cache(maxsize=1)
+def passings(caller: Resource, factory: Factory) -> list[Passing]:
     """Those of a pipeline or a trigger whose callee is known, and whose arguments are written out."""
+    found = []
     for activity, pointer, callee in _callees(caller, factory):
         if callee and isinstance(callee.properties.get("parameters", {}), dict):
             arguments = dig(activity.raw if activity else caller.properties, *pointer, "parameters")
             if arguments is None or (isinstance(arguments, dict) and not is_wrapper(arguments)):
-                yield Passing(caller, activity, pointer, callee, arguments or {})
+                found.append(Passing(caller, activity, pointer, callee, arguments or {}))
+    return found
 
 
 def _callees(caller: Resource, factory: Factory) -> Iterator[tuple[Activity | None, Pointer, Resource | None]]:
@@ -59,5 +63,5 @@ def _callees(caller: Resource, factory: Factory) -> Iterator[tuple[Activity | No
     for activity in caller.active:
         if activity.kind in CALLS:
             yield activity, ("typeProperties",), factory.child(activity)
-        else:
+        elif activity.kind not in INTERNAL:
             yield from ((activity, at, factory.find("dataset", name)) for at, name in dataset_references(activity))

@@ -13,7 +13,7 @@ from adflint.model.activities import CHOICES, INTERNAL, UNTIL, Activity
 from adflint.model.documents import Place
 from adflint.model.pipelines import Pipeline
 from adflint.model.properties import Site
-from adflint.model.statuses import COMPLETED, SKIPPED
+from adflint.model.statuses import ANY, COMPLETED, SKIPPED
 from adflint.proofs.goals import Goal, Remark
 from adflint.proofs.graph_search import is_possible
 from adflint.proofs.plans import plans
@@ -40,10 +40,17 @@ class Read(NamedTuple):
         """The key at this position of the path, as written."""
         return str(self._key(position).value)
 
-    def fails_at(self, position: int) -> Goal:
-        """A run in which the reader fails on the key at this position."""
+    def fails_at(self, position: int, status: int = ANY) -> Goal:
+        """A run in which the reader fails on the key at this position, after the target has had such a status."""
         start = self._key(position).start
-        return expression_fails(self.reader, self.site, ("missing-property", "null-owner"), range(start, start + 1))
+        goal = expression_fails(self.reader, self.site, ("missing-property", "null-owner"), range(start, start + 1))
+
+        def harm(trace: Trace) -> list[Step | Remark] | None:
+            failed = goal.harm(trace)
+            before = [step for step in trace.steps_of(self.target) if step.status & status]
+            return [before[0], *failed] if before and failed else None
+
+        return goal._replace(harm=harm)
 
     def demands(self, position: int) -> bool:
         """Whether there is a fixed key at this position, with no `?` before it."""
@@ -91,18 +98,12 @@ def may_be(read: Read, status: int) -> bool:
 
 def fails_while(read: Read, position: int, status: int) -> Iterator[Goal]:
     """The ways for the read to fail at this position, with the target Succeeded or Skipped."""
-    reader, target, failing = read.reader, read.target, read.fails_at(position)
-
-    def harm(trace: Trace) -> list[Step | Remark] | None:
-        failed = failing.harm(trace)
-        before = [step for step in trace.steps_of(target) if step.status == status]
-        return [before[0], *failed] if before and failed else None
-
-    goal = failing._replace(harm=harm)
+    reader, target, goal = read.reader, read.target, read.fails_at(position, status)
     if status == SKIPPED:
         for plan in plans({reader: COMPLETED, target: SKIPPED}):
             # A step that the service works out by itself only fails on what it reads from outside.
-            if all(one.kind not in INTERNAL or one.references("activity") for one in plan.failures):
+            real = all(one.kind not in INTERNAL or one.references("activity") for one in plan.failures)
+            if real and reader not in plan.failures:
                 yield goal._replace(fail=sorted(plan.failures, key=lambda one: one.key))
         return
     goal = goal._replace(outcomes={target: (SUCCEEDS,)})
@@ -114,8 +115,8 @@ def fails_while(read: Read, position: int, status: int) -> Iterator[Goal]:
                 yield goal._replace(fail=[other, owner])
 
 
-def is_tested(read: Read) -> bool:
-    """Whether an if() around the read, or an If or a Switch around the reader, looks at the same activity."""
+def guards(read: Read) -> list[Reference]:
+    """The looks at the same activity by an if() around the read, or by an If or a Switch around the reader."""
     choices = [outer for outer in read.reader.containers if outer.kind in CHOICES]
     tests = [test for outer in choices for test in outer.references("activity")]
     at, expression = read.reference.call.start, read.site.expression
@@ -123,7 +124,7 @@ def is_tested(read: Read) -> bool:
         test = call.args[0] if call.function == "if" and call.args else None
         if isinstance(test, Call) and test.end <= at < call.end:
             tests += [one for one in expression.references if test.start <= one.call.start < test.end]
-    return any(test.kind == "activity" and test.name.lower() == read.target.key for test in tests)
+    return [test for test in tests if test.kind == "activity" and test.name.lower() == read.target.key]
 
 
 def absent_on_success(read: Read) -> int | None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from adflint.analysis.reachability import failure_sources
-from adflint.analysis.reads import Read, activity_reads, fails_while, is_tested, may_be
+from adflint.analysis.reads import Read, activity_reads, fails_while, guards, may_be
 from adflint.model.findings import ERROR, WARNING, Evidence, Fault, Label
 from adflint.model.pipelines import Pipeline
 from adflint.model.statuses import FAILED, SKIPPED, SUCCEEDED
@@ -20,7 +20,7 @@ def check(pipeline: Pipeline, context: Context) -> Iterator[Fault]:
             continue
         statuses = [status for status in (SUCCEEDED, SKIPPED) if may_be(read, status)]
         certain = bool(statuses) and not may_be(read, FAILED)
-        for status in statuses if statuses and (certain or not is_tested(read)) else ():
+        for status in statuses if statuses and (certain or not guards(read)) else ():
             if evidence := next(filter(None, map(context.prove, fails_while(read, 1, status))), None):
                 reported.add(pair)
                 yield _fault(read, status, certain, evidence)

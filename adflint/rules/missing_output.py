@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 
+from adflint.analysis.arms import prove_in_any_arm
 from adflint.analysis.missing_outputs import gap_in
-from adflint.analysis.reads import activity_reads
+from adflint.analysis.reads import activity_reads, guards
 from adflint.model.findings import ERROR, WARNING, Fault, Label
 from adflint.model.pipelines import Pipeline
 from adflint.rules._catalogue import OUTPUTS, rule
@@ -18,7 +19,10 @@ def check(pipeline: Pipeline, context: Context) -> Iterator[Fault]:
             reader, target = read.reader, read.target
             path = ".".join(map(read.spelling, range(gap.position + 1)))
             key = f"{target.key}/{path.lower()}"
-            if (reader, key) not in reported and (evidence := context.prove(gap.goal)):
+            # A test of the object that would hold the key, however it is written, is the author's guard.
+            if (reader, key) in reported or any(test.keys == read.keys[: gap.position] for test in guards(read)):
+                continue
+            if evidence := prove_in_any_arm(context.prover, gap.goal, reader, read.site):
                 reported.add((reader, key))
                 yield Fault(
                     WARNING if gap.after_failure else ERROR,

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from adflint.analysis.missing_outputs import gap_in
-from adflint.analysis.reads import Read, activity_reads, is_tested, may_be
+from adflint.analysis.reads import Read, activity_reads, guards, may_be
 from adflint.model.activities import CALLS, INTERNAL, Activity
 from adflint.model.findings import WARNING, Fault, Label
 from adflint.model.pipelines import Pipeline
@@ -44,7 +44,7 @@ def _lapses(read: Read) -> Iterator[tuple[Outcome, str, str]]:
     if first_row and not _always_has_a_row(target) and may_be(read, SUCCEEDED):
         name = target.name.replace("'", "''")
         yield _NO_ROWS, "finds no row", f"Test contains(activity('{name}').output, 'firstRow') first."
-    if not _survives_failure(read) and not is_tested(read) and may_be(read, FAILED):
+    if not _survives_failure(read) and not guards(read) and may_be(read, FAILED):
         remedy = f"Write output?.{written}, inside coalesce() for a fallback. The error text is in error.message."
         yield _NO_OUTPUT, f"fails without giving {written}", remedy
 
