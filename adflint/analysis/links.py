@@ -10,11 +10,18 @@ from adflint.model.pipelines import Pipeline
 from adflint.model.properties import as_text
 from adflint.model.resources import Resource
 
-_KINDS = ("pipeline", "dataset", "linkedService", "dataflow", "trigger", "notebook")
-_KIND_BY_TYPE = {f"{kind.lower()}reference": kind for kind in _KINDS}
+KIND_NAMES = {
+    "pipeline": "pipeline",
+    "dataset": "dataset",
+    "linkedService": "linked service",
+    "dataflow": "data flow",
+    "trigger": "trigger",
+    "notebook": "notebook",
+}
+_KIND_BY_TYPE = {f"{kind.lower()}reference": kind for kind in KIND_NAMES}
 # For references that leave their type out.
 _KIND_BY_KEY: dict[str | int, str] = {
-    **{kind: kind for kind in _KINDS},
+    **{kind: kind for kind in KIND_NAMES},
     "pipelineReference": "pipeline",
     "linkedServiceName": "linkedService",
     "inputs": "dataset",
@@ -32,6 +39,11 @@ class Link(NamedTuple):
     name: str
     pointer: Pointer
     activity: Activity | None
+
+
+def is_generated(name: str) -> bool:
+    """Whether it names a linked service that Synapse gives every workspace."""
+    return "-workspacedefault" in name.lower()
 
 
 def links(resource: Resource) -> list[Link]:

@@ -3,6 +3,7 @@
 from adflint.analysis.flow import suppliers
 from adflint.analysis.roles import CHECKS, REQUESTS, Roles
 from adflint.model.activities import INTERNAL, Activity
+from adflint.model.properties import strings_in
 
 
 def pauses(loop: Activity, roles: Roles) -> bool:
@@ -22,3 +23,18 @@ def only_checks(loop: Activity, roles: Roles) -> bool:
 
 def is_poll(loop: Activity, roles: Roles) -> bool:
     return pauses(loop, roles) or only_checks(loop, roles)
+
+
+def asks_to_cancel(activity: Activity) -> bool:
+    """Whether it is a Web activity whose URL, or a variable in that, speaks of cancelling."""
+    if activity.kind != "webactivity":
+        return False
+    urls = [activity.setting("url"), *(one.setting("value") for one in suppliers(activity) if one.variable)]
+    return any("cancel" in text.lower() for _, text in strings_in(urls))
+
+
+def may_cancel(loop: Activity, roles: Roles) -> bool:
+    """Whether it may be left by cancelling the run, from inside or from a child."""
+    inner = [activity for activity in loop.inner() if activity.enabled]
+    children = [child for activity in inner for child in roles.awaited_children(activity)]
+    return any(map(asks_to_cancel, (*inner, *(one for child in children for one in child.active))))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from enum import Enum
 from typing import TYPE_CHECKING
 
 from adflint.expressions.values import plain
@@ -16,21 +17,31 @@ if TYPE_CHECKING:
     from adflint.simulator.simulation import Simulation
 
 _CANCEL = re.compile(r"/pipelineruns/(‹.*?›|[^/]+)/cancel\b", re.IGNORECASE)
+_SERVICE = re.compile(r"^(?:https://)?‹|management\.|microsoft\.datafactory|azuresynapse", re.IGNORECASE)
 _UNKNOWN_PART = re.compile(r"‹.*?›", re.DOTALL)
 _TYPOGRAPHIC_DASH = re.compile("[\u2010-\u2015\u2212]")
 _PLACEHOLDER = re.compile(r"<[^<>/]*>|\{[^{}/]*\}|\[[^\[\]/]*\]")
 
 
+class Obstacle(Enum):
+    DASH = "its URL has a typographic dash"
+    PLACEHOLDER = "its URL still has a placeholder"
+    METHOD = "its method is not POST"
+    IDENTITY = "it has no managed identity to sign in with"
+
+
 def cancel_if_asked(simulation: Simulation, step: Step) -> None:
-    url = as_text(plain(setting(step, "url")))
+    url = _url(step)
     asked = _CANCEL.search(url)
     target: Run | None = step.run
     while asked and target and plain(simulation.facts.value_of(run_id(target))) != asked[1]:
         target = target.caller.run if target.caller else None
-    if not (asked and target):
+    # The same path on another host is somebody's own API, and what that does is not known.
+    if not (asked and target and _SERVICE.search(url)):
         return
-    if obstacle := _obstacle(step, _UNKNOWN_PART.sub("", url)):
-        raise StepFailed(Failure("broken-cancel", f"The call cannot cancel the run: {obstacle}", reported=True))
+    if obstacle := obstacle_in(step):
+        message = f"The call cannot cancel the run: {obstacle.value}"
+        raise StepFailed(Failure("broken-cancel", message, reported=True))
     step.status, step.end = SUCCEEDED, simulation.clock.now
     step.note = "it cancels the run"
     cancelled = [target]
@@ -44,18 +55,26 @@ def cancel_if_asked(simulation: Simulation, step: Step) -> None:
             _cancel(simulation, run, step)
 
 
-def _obstacle(step: Step, url: str) -> str | None:
+def obstacle_in(step: Step) -> Obstacle | None:
+    """What keeps this call to the cancel endpoint from working."""
+    url = _UNKNOWN_PART.sub("", _url(step))
     if _TYPOGRAPHIC_DASH.search(url):
-        return "its URL has a typographic dash"
+        return Obstacle.DASH
     if _PLACEHOLDER.search(url):
-        return "its URL still has a placeholder"
+        return Obstacle.PLACEHOLDER
     method = setting(step, "method")
     if isinstance(method, str) and method.upper() != "POST":
-        return f"its method is {method.upper()}, not POST"
+        return Obstacle.METHOD
     headers = setting(step, "headers") or {}
-    if not setting(step, "authentication") and headers == as_object(headers):
-        return None if "authorization" in map(str.lower, headers) else "it has no managed identity to sign in with"
-    return None
+    # A connection, or headers that are not known, may sign the call in.
+    if step.activity.raw.keys() & {"externalReferences", "linkedServiceName"} or headers != as_object(headers):
+        return None
+    signed_in = setting(step, "authentication") or "authorization" in map(str.lower, headers)
+    return None if signed_in else Obstacle.IDENTITY
+
+
+def _url(step: Step) -> str:
+    return as_text(plain(setting(step, "url")))
 
 
 def _cancel(simulation: Simulation, run: Run, by: Step) -> None:

@@ -1,0 +1,54 @@
+"""Arrows that cannot be drawn: to nothing, in a circle, or to a name that two activities share."""
+
+from collections.abc import Iterator
+
+from adflint.model.activities import Activity
+from adflint.model.findings import ERROR, Fault, Label
+from adflint.model.pipelines import Pipeline
+from adflint.model.properties import dig
+from adflint.model.wording import nearest
+from adflint.rules._catalogue import REFUSED, rule
+from adflint.rules._context import Context
+from adflint.simulator.admission import refusals
+
+_ADVICE = {
+    "cycle": ("in a circle", "Remove one of the arrows of the circle. To repeat steps, put them in an Until."),
+    "duplicate-name": ("has this name", "Rename one of them. Names are unique in a pipeline, across its containers."),
+}
+
+
+@rule(REFUSED, ERROR, "A dependency names no activity of its list, dependencies run in a circle, or a name repeats")
+def check(pipeline: Pipeline, context: Context) -> Iterator[Fault]:
+    for refusal in refusals(pipeline):
+        activity = refusal.activity
+        if activity is None or refusal.kind not in (*_ADVICE, "missing-dependency"):
+            continue
+        if evidence := context.prover.refused(pipeline, refusal):
+            missing = dig(activity.raw, *refusal.pointer) if refusal.pointer else ""
+            label, remedy = _ADVICE.get(refusal.kind) or ("no such activity here", _reconnect(activity, missing))
+            yield Fault(
+                ERROR,
+                f"{refusal.message}, so the service refuses the pipeline",
+                remedy,
+                evidence,
+                activity,
+                activity.place(*refusal.pointer),
+                label,
+                refusal.others,
+                tuple(Label(other.place(), f"{label} too") for other in refusal.others),
+                key=f"{refusal.kind} {missing.lower()}",
+                # An activity that was renamed or removed breaks every arrow that left it.
+                group=f"{refusal.kind} {(missing or activity.name).lower()}",
+            )
+
+
+def _reconnect(activity: Activity, missing: str) -> str:
+    if elsewhere := activity.pipeline.find(missing):
+        for late in (activity, *activity.containers):
+            for early in (elsewhere, *elsewhere.containers):
+                if late.scope is early.scope and late is not early:
+                    return f'An arrow cannot cross the edge of a container. Connect "{early.name}" to "{late.name}".'
+        return f'Remove "{missing}" from dependsOn: an arrow cannot cross the edge of a container.'
+    if meant := nearest(missing, (one.name for one in activity.scope.activities if one is not activity)):
+        return f'Write "{meant}" in dependsOn, if that is the activity that was meant.'
+    return f'Remove "{missing}" from dependsOn, or bring that activity back.'

@@ -1,0 +1,53 @@
+"""A sequential ForEach that goes on to the next item after one has failed."""
+
+from collections.abc import Iterator
+
+from adflint.analysis.polling import may_cancel
+from adflint.analysis.reachability import runs_cleanly
+from adflint.model.activities import FOR_EACH, INTERNAL, Activity
+from adflint.model.findings import WARNING, Fault, Label
+from adflint.model.pipelines import Pipeline
+from adflint.model.properties import as_flag
+from adflint.model.statuses import FAILED
+from adflint.proofs.goals import Goal, Harm, Remark
+from adflint.rules._catalogue import CONTROL_FLOW, rule
+from adflint.rules._context import Context
+from adflint.simulator.trace import Step, Trace
+
+_MOST_TRIED = 3
+
+
+@rule(CONTROL_FLOW, WARNING, "A sequential ForEach goes on to the next item after a failure", default=False)
+def check(pipeline: Pipeline, context: Context) -> Iterator[Fault]:
+    for loop in pipeline.of_kind(FOR_EACH):
+        if not as_flag(loop.setting("isSequential")) or may_cancel(loop, context.roles):
+            continue
+        inner = [one for one in loop.inner() if one.enabled and runs_cleanly(one)]
+        # A Fail comes first, since it shows that the author wants the loop to stop.
+        fallible = [one for one in inner if one.kind == "fail"] + [one for one in inner if one.kind not in INTERNAL]
+        fallible.sort(key=context.roles.logs)
+        for step in fallible[:_MOST_TRIED]:
+            if evidence := context.prove(Goal(pipeline, _goes_on(loop, step), fail=[step], answers={loop: (2,)})):
+                yield Fault(
+                    WARNING,
+                    f'"{loop.name}" goes on to the next item after "{step.name}" fails, and fails only at the end',
+                    "To stop at the first failure, set a variable on the failure path, and put the loop's work in an "
+                    "If Condition that tests it.",
+                    evidence,
+                    loop,
+                    label="a failure does not stop it",
+                    related=(step,),
+                    labels=(Label(step.place(), "this fails"),),
+                )
+                break
+
+
+def _goes_on(loop: Activity, failing: Activity) -> Harm:
+    def harm(trace: Trace) -> list[Step | Remark] | None:
+        steps = trace.runs_of(failing)
+        frame = steps[0].frame_of(loop) if len(steps) > 1 else None
+        if frame is None or frame.status != FAILED or not steps[0].failed:
+            return None
+        return [steps[0], Remark(steps[1], "it runs for the next item all the same")]
+
+    return harm

@@ -1,0 +1,96 @@
+"""The iterations of a ForEach write one fixed file, or clear one fixed table."""
+
+import re
+from collections.abc import Iterator
+
+from adflint.analysis.variation import may_differ
+from adflint.expressions.selectors import OMITTED
+from adflint.expressions.values import Input, Value, plain, term_of
+from adflint.model.activities import CHOICES, FOR_EACH, Activity
+from adflint.model.findings import WARNING, Fault, Label
+from adflint.model.pipelines import Pipeline
+from adflint.model.properties import as_text, dig
+from adflint.proofs.goals import Goal, Harm, Remark
+from adflint.rules._catalogue import CONTROL_FLOW, rule
+from adflint.rules._context import Context
+from adflint.simulator.inputs import dataset_settings, setting
+from adflint.simulator.narration import shorten
+from adflint.simulator.trace import Step, Trace
+
+_SINK = (("outputs",), ("typeProperties", "sink"))
+# With a condition anywhere in it, a script may clear only a part, or only once.
+_CLEARS = r"(?is)^(?!.*\b(?:where|if|join|partitions?)\b).*\b(?:truncate|delete\s+from)\b"
+_HARMS = {
+    "file": (
+        "writes the same file, so they collide and only one item's data is kept",
+        "Put something of the item in the sink's file name, such as @{item()}.",
+    ),
+    "table": (
+        "clears the same table, so it deletes what the others loaded",
+        "Clear the table once, in a Script activity before the loop, and have the Copy append.",
+    ),
+}
+
+
+@rule(CONTROL_FLOW, WARNING, "The iterations of a ForEach overwrite one file, or clear one table")
+def check(pipeline: Pipeline, context: Context) -> Iterator[Fault]:
+    for loop in pipeline.of_kind(FOR_EACH):
+        copies = [one for one in loop.inner() if one.kind == "copy" and one.enabled]
+        for copy in (one for one in copies if not may_differ(one, _SINK, loop)):
+            what = _candidate(loop, copy, context)
+            goal = Goal(pipeline, _same_target(copy, what), [copy], answers={loop: (2,)})
+            if what and (evidence := context.prove(goal)):
+                harm, remedy = _HARMS[what]
+                yield Fault(
+                    WARNING,
+                    f'in every iteration of "{loop.name}", "{copy.name}" {harm}',
+                    remedy,
+                    evidence,
+                    copy,
+                    label=f"its {what} is the same for every item",
+                    related=(loop,),
+                    labels=(Label(loop.place(), "repeats it"),),
+                )
+
+
+def _candidate(loop: Activity, copy: Activity, context: Context) -> str:
+    """What the Copy may overwrite: a table, a file, or nothing to worry about."""
+    choices = [one for one in copy.containers if one.kind in CHOICES]
+    sink = copy.setting("sink")
+    if dig(sink, "preCopyScript") or dig(sink, "tableActionOption"):
+        # One at a time, a staging table may be emptied for each item, once that item has been taken on from it.
+        taken_on = any(one.follows(copy) and context.roles.works(one) for one in loop.inner() if one.enabled)
+        selective = any(may_differ(choice, [()], loop) for choice in choices)
+        return "table" if not selective and (loop.is_parallel or not taken_on) else ""
+    return "file" if loop.is_parallel and not choices else ""
+
+
+def _same_target(copy: Activity, what: str) -> Harm:
+    def harm(trace: Trace) -> list[Remark] | None:
+        steps = [step for step in trace.runs_of(copy) if step.succeeded][:2]
+        targets = [_cleared(step) if what == "table" else _file(step) for step in steps]
+        if len(steps) < 2 or not targets[0] or targets[0] != targets[1]:
+            return None
+        return [Remark(step, targets[0]) for step in steps]
+
+    return harm
+
+
+def _cleared(step: Step) -> str:
+    if as_text(setting(step, "sink", "tableActionOption")).lower().startswith("overwrite"):
+        return "it overwrites the table"
+    script = as_text(plain(setting(step, "sink", "preCopyScript")))
+    return f"it first runs {shorten(term_of(script))}" if re.search(_CLEARS, script) else ""
+
+
+def _file(step: Step) -> str:
+    settings: Value = setting(step, "sink", "datasetSettings", "typeProperties")
+    if use := step.datasets.get(("outputs", 0)):
+        if any(read.kind in ("clock", "random") for site in use.dataset.sites for read in site.expression.references):
+            return ""
+        settings = dataset_settings(use)
+    name = dig(settings, "location", "fileName") or dig(settings, "fileName")
+    # With no file name, the service names the files after the source's. An unknown parameter may be blank too.
+    if not name or (isinstance(name, Input) and name.kind in (OMITTED, "parameter")):
+        return ""
+    return f"it writes the file {shorten(term_of(name))}"

@@ -1,0 +1,89 @@
+"""Work that is drawn to come after a child pipeline, although the call does not wait for the child."""
+
+from collections.abc import Iterator
+
+from adflint.analysis.reachability import runs_cleanly
+from adflint.analysis.roles import Roles
+from adflint.model.activities import CALLS, FOR_EACH, INTERNAL, Activity
+from adflint.model.findings import NOTE, WARNING, Evidence, Fault, Label
+from adflint.model.pipelines import Pipeline
+from adflint.model.properties import as_flag
+from adflint.model.statuses import COMPLETED
+from adflint.proofs.goals import Goal, Harm, Remark
+from adflint.rules._catalogue import CONTROL_FLOW, rule
+from adflint.rules._context import Context
+from adflint.simulator.scenario import Outcome
+from adflint.simulator.trace import Step, Trace
+
+_MOST_FOLLOWERS = 3
+# Long enough to outlast a Wait that is meant to give the child time.
+_SLOW = Outcome(duration=3 * 3600)
+
+
+@rule(CONTROL_FLOW, WARNING, "Work follows a child pipeline that is started but not waited for")
+def check(pipeline: Pipeline, context: Context) -> Iterator[Fault]:
+    roles, factory = context.roles, context.factory
+    for call in pipeline.of_kind(*CALLS):
+        child, awaited = factory.child(call), factory.awaits(call)
+        unwritten = awaited is None and call.setting("waitOnCompletion") is None
+        if not (awaited is False or unwritten) or not child or child is pipeline or not roles.works(call):
+            continue
+        work = next((one for one in child.active if roles.works(one) and runs_cleanly(one)), None)
+        if work is None or _is_tracked(call):
+            continue
+        for goal, other, message in _overtakers(call, roles):
+            if unwritten:
+                goal = Goal(pipeline, _is_open(call), fail=[work], follow=[call])
+                message = (
+                    f'"{call.name}" may not wait for "{child.name}", though "{other.name}" relies on that: '
+                    "Wait on completion is not written, and Microsoft documents both defaults"
+                )
+            slow = goal if unwritten else goal._replace(outcomes={work: (_SLOW,)})
+            if evidence := context.prove(goal) or context.prove(slow):
+                yield _fault(NOTE if unwritten else WARNING, message, call, other, evidence)
+                break
+
+
+def _is_tracked(call: Activity) -> bool:
+    """Whether the pipeline takes the child's run id somewhere that can follow the run by itself."""
+    readers = [one for one in call.pipeline.active if one.kind in (*INTERNAL, "webactivity", "azurefunctionactivity")]
+    reads = [read for one in readers for read in one.references("activity")]
+    return any(read.name.lower() == call.key and "pipelinerunid" in read.keys for read in reads)
+
+
+def _overtakers(call: Activity, roles: Roles) -> Iterator[tuple[Goal, Activity, str]]:
+    pipeline, cause = call.pipeline, f'"{call.name}" does not wait for its child'
+    later = [one for one in pipeline.active if one.follows(call) and runs_cleanly(one)]
+    for one in [one for one in later if roles.works(one) and not roles.keeps_books(one)][:_MOST_FOLLOWERS]:
+        message = f'"{one.name}" starts before the child has finished, and even if that fails: {cause}'
+        yield Goal(pipeline, _overtakes(call, one), [call, one], follow=[call]), one, message
+    for loop in call.containers:
+        if loop.kind == FOR_EACH and as_flag(loop.setting("isSequential")):
+            goal = Goal(pipeline, _overtakes(call, call), [call], answers={loop: (2,)}, follow=[call])
+            yield goal, loop, f'the items of "{loop.name}" overlap although it is sequential: {cause}'
+
+
+def _overtakes(call: Activity, follower: Activity) -> Harm:
+    def harm(trace: Trace) -> list[Step | Remark] | None:
+        for started in trace.runs_of(call)[:1]:
+            for step in trace.runs_of(follower):
+                if started.child and step is not started and started.end <= step.start < started.child.end:
+                    return [started, Remark(step, f'it starts while "{started.child.pipeline.name}" is still running')]
+        return None
+
+    return harm
+
+
+def _is_open(call: Activity) -> Harm:
+    """The child fails, and what that does to the call is not known."""
+    return lambda trace: [
+        step
+        for step in trace.runs_of(call)
+        if step.status == COMPLETED and step.child and step.child.status == "Failed"
+    ][:1]
+
+
+def _fault(level: str, message: str, call: Activity, other: Activity, evidence: Evidence) -> Fault:
+    remedy = f'Tick Wait on completion in the settings of "{call.name}".'
+    labels = (Label(other.place(), "expects the child to have finished"),)
+    return Fault(level, message, remedy, evidence, call, None, "only starts the child", (other,), labels, group="")
