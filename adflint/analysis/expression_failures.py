@@ -17,7 +17,7 @@ def failing_step(activity: Activity, matches: Callable[[Failure], bool]) -> Harm
     return harm
 
 
-def fails_at(activity: Activity, site: Site, kinds: Container[str], within: range | None = None) -> Harm:
+def fails_at(activity: Activity, site: Site, kinds: Container[str], within: Container[int] | None = None) -> Harm:
     """`kinds` are those of `ExpressionError`. `within` holds the offsets in the expression where it may arise."""
 
     def matches(failure: Failure) -> bool:
@@ -29,6 +29,8 @@ def fails_at(activity: Activity, site: Site, kinds: Container[str], within: rang
     return failing_step(activity, matches)
 
 
-def expression_fails(activity: Activity, site: Site, kinds: Container[str], within: range | None = None) -> Goal:
+def expression_fails(
+    activity: Activity, site: Site, kinds: Container[str], within: Container[int] | None = None
+) -> Goal:
     """A run that reaches the activity and fails there. Add what else must happen with `_replace`."""
     return Goal(activity.pipeline, fails_at(activity, site, kinds, within), reach=[activity])

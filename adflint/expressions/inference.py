@@ -1,24 +1,28 @@
 """Type inference: the evaluator, run with nothing known but types."""
 
 from collections.abc import Mapping
+from typing import NoReturn
 
 from adflint.expressions.context import Context
-from adflint.expressions.errors import ExpressionError
+from adflint.expressions.errors import ExpressionError, Undocumented
 from adflint.expressions.evaluator import value_of
+from adflint.expressions.facts import Facts
 from adflint.expressions.syntax import Node
-from adflint.expressions.values import Input, Shape, Value, type_of
+from adflint.expressions.values import Input, Shape, Value, type_of, undocumented
 
 
 class TypeContext(Context):
-    """Everything is unknown. The mappings give shapes by lower-case name."""
+    """Everything is unknown. The mappings give shapes by lower-case name; `triggers` gives values by function."""
 
     def __init__(
         self,
         parameters: Mapping[str, Shape] | None = None,
         variables: Mapping[str, Shape] | None = None,
         activities: Mapping[str, Shape] | None = None,
+        triggers: Mapping[str, Value] | None = None,
     ) -> None:
-        super().__init__()
+        self.facts = Facts()
+        self._triggers = triggers or {}
         self._shapes = {"parameters": parameters or {}, "variables": variables or {}, "activities": activities or {}}
 
     def pipeline(self) -> Value:
@@ -37,13 +41,24 @@ class TypeContext(Context):
     def own_parameters(self, function: str) -> Value:
         return Input(f"{function}()", kind="parameter")
 
+    def trigger(self, function: str) -> Value:
+        return self._triggers.get(function) or super().trigger(function)
+
+    def random(self) -> NoReturn:
+        raise Undocumented
+
     def now(self) -> Value:
         return Input("utcNow()", Shape("string"), "clock")
 
 
+def infer(node: Node, context: TypeContext | None = None) -> Value:
+    """The node's value, as far as it is the same in every run. It is a plain unknown if the node fails."""
+    try:
+        return value_of(node, context or TypeContext())
+    except ExpressionError:
+        return undocumented("failure")
+
+
 def infer_type(node: Node, context: TypeContext | None = None) -> str | None:
     """The type that the node has in every run, or None if that cannot be told."""
-    try:
-        return type_of(value_of(node, context or TypeContext()))
-    except ExpressionError:
-        return None
+    return type_of(infer(node, context))

@@ -1,0 +1,31 @@
+"""An expression reads an activity that its own activity does not depend on."""
+
+from collections.abc import Iterator
+
+from adflint.analysis.refused_reads import refused_reads
+from adflint.model.activities import Activity
+from adflint.model.findings import ERROR, Fault, Label
+from adflint.model.pipelines import Pipeline
+from adflint.rules._catalogue import EXPRESSIONS, rule
+from adflint.rules._context import Context
+
+
+@rule(EXPRESSIONS, ERROR, "An activity reads another that it does not depend on")
+def check(pipeline: Pipeline, context: Context) -> Iterator[Fault]:
+    for reader, written, read, evidence in refused_reads(pipeline, "non-ancestor", context.prover):
+        if target := pipeline.find(read.name):
+            what = "its own result" if target is reader else f'"{target.name}" but has no path of arrows from it'
+            message = f'"{reader.name}" reads {what}, so the pipeline is refused'
+            cause, label = f"{reader.key}/{target.key}", "need not have run yet"
+            fault = written.fault(
+                ERROR, message, _remedy(reader, target), evidence, written.at(read.call), cause, label
+            )
+            yield fault._replace(related=(target,), labels=(Label(target.place(), "this is read"),))
+
+
+def _remedy(reader: Activity, target: Activity) -> str:
+    pairs = ((late, early) for late in (reader, *reader.containers) for early in (target, *target.containers))
+    late, early = next((late, early) for late, early in pairs if late.scope is early.scope)
+    if late is early or early.follows(late):
+        return f'"{target.name}" cannot have finished by then. Read the activity that you mean, or reorder the two.'
+    return f'Draw an arrow from "{early.name}" to "{late.name}", or read the activity that you mean.'

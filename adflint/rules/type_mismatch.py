@@ -1,0 +1,111 @@
+"""A value of the wrong type for a variable, a loop, a condition or a child's parameter."""
+
+from collections.abc import Iterator
+
+from adflint.analysis.expression_failures import failing_step
+from adflint.analysis.stray_expressions import strays
+from adflint.analysis.types import TYPE_NAMES, expected_type, fails_on_purpose, infer_setting, misfit
+from adflint.model.activities import CALLS, FOR_EACH, IF, Activity
+from adflint.model.documents import Json, Place
+from adflint.model.findings import ERROR, Fault, Label
+from adflint.model.pipelines import Pipeline
+from adflint.model.properties import as_object, dig, is_wrapper, unwrap
+from adflint.proofs.goals import Goal
+from adflint.rules._catalogue import EXPRESSIONS, rule
+from adflint.rules._context import Context
+from adflint.simulator.trace import Failure
+
+_ARRAY = frozenset({"array"})
+# Whether the service converts a number for a condition is undocumented.
+_TESTS = frozenset({"boolean", "integer", "float"})
+_TO_ARRAY = {
+    "string": "Give it an array, such as @createArray('a', 'b') or @json(text). @{...} always gives text.",
+    "object": "Select the array from it, such as a Lookup's .output.value or Get Metadata's .output.childItems.",
+}
+
+
+@rule(EXPRESSIONS, ERROR, "A variable, loop, condition or child pipeline is given a value of the wrong type")
+def check(pipeline: Pipeline, context: Context) -> Iterator[Fault]:
+    for activity in pipeline.active:
+        variable = pipeline.variables.get(activity.variable.lower())
+        if activity.kind in (FOR_EACH, "filter"):
+            yield from _setting(activity, "items", _ARRAY, "its Items must be an array", context)
+        elif activity.kind == IF:
+            yield from _setting(activity, "expression", _TESTS, "its condition must be true or false", context)
+        elif activity.kind in CALLS:
+            yield from _arguments(activity, context)
+        elif variable and activity.kind == "setvariable":
+            if variable.type == "array" and not fails_on_purpose(activity):
+                yield from _setting(activity, "value", _ARRAY, f'the variable "{variable.name}" is an Array', context)
+        elif variable and variable.type != "array" and (evidence := context.prove(_fails(activity))):
+            message = f'"{activity.name}" fails: only an Array can be appended to, and "{variable.name}" is not one'
+            remedy = f'Change the type of "{variable.name}" to Array on the Variables tab, or use Set Variable.'
+            place = activity.place("typeProperties", "variableName")
+            yield Fault(ERROR, message, remedy, evidence, activity, place, f"a {variable.declared} variable")
+
+
+def _is_type_error(failure: Failure) -> bool:
+    return failure.kind == "type" or (failure.error is not None and failure.error.kind == "argument-type")
+
+
+def _fails(activity: Activity) -> Goal:
+    return Goal(activity.pipeline, failing_step(activity, lambda failure: failure.kind == "type"), reach=[activity])
+
+
+def _lacks_its_at(value: Json) -> bool:
+    """That is the fault of unevaluated-expression."""
+    return isinstance(unwrap(value), str) and bool(strays(unwrap(value)))
+
+
+def _place(activity: Activity, *pointer: str) -> Place:
+    inner = ("value",) if is_wrapper(dig(activity.settings, *pointer)) else ()
+    return activity.place("typeProperties", *pointer, *inner)
+
+
+def _setting(activity: Activity, key: str, accepted: frozenset[str], need: str, context: Context) -> Iterator[Fault]:
+    pipeline, value = activity.pipeline, activity.settings.get(key)
+    given = infer_setting(value, pipeline)
+    typed = misfit(given, accepted, pipeline, context.factory)
+    # Text that is not known may be "true", which a condition takes.
+    if (
+        not typed
+        or _lacks_its_at(value)
+        or (accepted is _TESTS and typed.type == "string" and not isinstance(given, str))
+    ):
+        return
+    if evidence := context.prove(_fails(activity)._replace(base=typed.base)):
+        found = TYPE_NAMES[typed.type]
+        if accepted is _ARRAY:
+            remedy = _TO_ARRAY.get(typed.type, "Give it an array, such as @range(1, count) or @createArray(value).")
+        else:
+            remedy = "Test the value with a function such as equals() or empty()."
+        message = f'"{activity.name}" fails: {need}, and it is given {found}'
+        yield Fault(ERROR, message, remedy, evidence, activity, _place(activity, key), f"this is {found}")
+
+
+def _arguments(call: Activity, context: Context) -> Iterator[Fault]:
+    """Text for an Array parameter arrives as text. That does harm where the child needs the array."""
+    child = context.factory.child(call)
+    for name, value in as_object(call.settings.get("parameters")).items() if child else ():
+        parameter = child.parameters.get(name.lower()) if child else None
+        if not (child and parameter and parameter.type == "array") or _lacks_its_at(value):
+            continue
+        passed = infer_setting(value, call.pipeline)
+        typed = misfit(passed, _ARRAY, call.pipeline, context.factory) if expected_type(passed) == "string" else None
+        for reader in child.active if typed else ():
+            if not typed or not any(read.name.lower() == name.lower() for read in reader.references("parameter")):
+                continue
+            goal = Goal(call.pipeline, failing_step(reader, _is_type_error), [reader], follow=[call], base=typed.base)
+            if evidence := context.prove(goal):
+                yield Fault(
+                    ERROR,
+                    f'"{call.name}" passes text for the Array parameter "{name}", so "{reader.name}" fails',
+                    _TO_ARRAY["string"],
+                    evidence,
+                    call,
+                    _place(call, "parameters", name),
+                    "this arrives as text",
+                    labels=(Label(reader.place(), "this needs an array"),),
+                    key=name.lower(),
+                )
+                break
