@@ -24,7 +24,7 @@ _RUN = r"""(?m)^[ \t]*%run\b\s*(?:"([^"\n]*)"|'([^'\n]*)'|([^\s{]*))"""
 
 
 class Notebook(NamedTuple):
-    """`kind` is that of the activities that run it. `path` is empty if it is a part of a template.
+    """`kind` is that of the activities that run it.
 
     `widgets` are those that a Databricks .ipynb file keeps beside its cells.
     """
@@ -48,7 +48,6 @@ class Notebooks:
 
     def __init__(self, factory: Factory) -> None:
         self._root = factory.root
-        self._templated = {one.name.lower(): one.properties for one in factory.of_kind("notebook")}
         self._read: dict[tuple[str, str], Notebook | None] = {}
 
     def run_by(self, activity: Activity) -> Notebook | None:
@@ -61,7 +60,7 @@ class Notebooks:
     def parts(self, notebook: Notebook) -> list[Part | None]:
         """The cells in the order in which they run, each followed by what it pulls in. None is what was not found."""
         parts: list[Part | None] = []
-        seen = {(notebook.name, notebook.path)}
+        seen = {notebook.path}
         pending: list[Part | None] = [Part(notebook, cell) for cell in reversed(notebook.cells)]
         while pending:
             parts.append(part := pending.pop())
@@ -69,8 +68,8 @@ class Notebooks:
             for other in self._pulled_in(part) if part else ():
                 if other is None:
                     pulled.append(None)
-                elif (other.name, other.path) not in seen:
-                    seen.add((other.name, other.path))
+                elif other.path not in seen:
+                    seen.add(other.path)
                     pulled += [Part(other, cell) for cell in other.cells]
             pending += reversed(pulled)
         return parts
@@ -91,8 +90,6 @@ class Notebooks:
                 yield self._only(kind, [path for path in listed if beside in (path, os.path.splitext(path)[0])])
 
     def _synapse(self, name: str) -> Notebook | None:
-        if (properties := self._templated.get(name.lower())) is not None:
-            return Notebook(SYNAPSE_NOTEBOOK, name, "", json_cells(properties))
         if path := self._workspace_files.get(name.lower()):
             return self._only(SYNAPSE_NOTEBOOK, [path])
         exported = [path for path in self._files.get(name.lower(), []) if path.endswith(".ipynb")]

@@ -139,7 +139,6 @@ def test_computed_notebook_path_is_not_guessed(tmp_path):
 
 
 def test_fabric_notebook_is_found_by_its_logical_id(tmp_path):
-    (tmp_path / ".git").mkdir()
     rule = "*" * 20
     sections = [("METADATA", "# META {}"), ("PARAMETERS CELL", "day = ''"), ("MARKDOWN", "# day"), ("CELL", "day = 1")]
     folder = tmp_path / "Clean.Notebook"
