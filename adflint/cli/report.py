@@ -1,0 +1,77 @@
+"""`adflint report`"""
+
+import os
+
+import click
+
+from adflint.analysis.redaction import Redactor
+from adflint.cli.output import colour_option, complain, config_option, remark, show, style_for, with_progress
+from adflint.engine.auditing import failures
+from adflint.engine.checking import check, read
+from adflint.engine.configuration import settings_for
+from adflint.engine.settings import Settings
+from adflint.model.documents import UsageError
+from adflint.reports import page
+from adflint.reports.audit import csv_table, json_table, text_table
+from adflint.reports.audit.outcomes import Audit
+from adflint.reports.terminal import Style
+from adflint.sources.loading import Loaded
+from adflint.sources.writing import write_text
+
+_TABLES = {"text": text_table.render, "json": json_table.render, "csv": csv_table.render}
+_BY_EXTENSION = {".html": "html", ".htm": "html", ".json": "json", ".csv": "csv", ".txt": "text", "": "text"}
+
+
+@click.command("report")
+@click.argument("paths", nargs=-1, type=click.Path(allow_dash=True))
+@click.option("--output", "-o", type=click.Path(), help="Write the report to a file.")
+@click.option(
+    "--format", "format_", type=click.Choice(["html", *_TABLES]), help="Default: by the file's extension, or text."
+)
+@config_option
+@colour_option
+def command(paths: tuple[str, ...], output: str | None, format_: str | None, config: str | None, color: str) -> None:
+    """Show what happens when each step fails, and who is told.
+
+    The HTML report is one page that works offline, with the findings and a drawing of each pipeline. The other formats
+    hold the failure table. The exit code is 0, or 2 if something could not be read.
+
+    \b
+    Examples:
+      adflint report --output report.html
+      adflint report pipeline/Load.json
+      adflint report --output failures.csv
+    """
+    format_ = format_ or _format_of(output or "")
+    paths = paths or (".",)
+    settings = settings_for(paths, config)
+    loaded = read(paths, settings)
+    if loaded.targets:
+        audit, text = _report(loaded, settings, format_, Style() if output else style_for(color))
+        if output:
+            write_text(output, text)
+            remark(f"Wrote {output}. {text_table.closing_line(audit)}")
+        else:
+            show(text)
+    for error in loaded.errors:
+        complain(str(error))
+    click.get_current_context().exit(2 if loaded.errors else 0)
+
+
+def _format_of(output: str) -> str:
+    extension = os.path.splitext(output)[1].lower()
+    if extension not in _BY_EXTENSION:
+        raise UsageError(
+            f"{output}: cannot tell the format. End the name in .html, .txt, .json or .csv, or give --format."
+        )
+    return _BY_EXTENSION[extension]
+
+
+def _report(loaded: Loaded, settings: Settings, format_: str, style: Style) -> tuple[Audit, str]:
+    tables = list(failures(loaded, settings, with_progress))
+    if format_ == "html":
+        report = check(loaded, settings, with_progress)
+        audit = Audit(loaded, tables, report.redactor)
+        return audit, page.render(audit, report)
+    audit = Audit(loaded, tables, Redactor(one for factory, _ in loaded.targets for one in factory.resources))
+    return audit, _TABLES[format_](audit, style)

@@ -1,0 +1,42 @@
+"""The failure table as CSV: a line for each activity, with the columns of the JSON form."""
+
+import csv
+import io
+import re
+
+from adflint.model.documents import Json
+from adflint.reports.audit.json_table import row_data
+from adflint.reports.audit.outcomes import Audit
+from adflint.reports.terminal import Style, safe
+
+_COLUMNS = (
+    *("path", "pipeline", "activity", "type", "outcome", "status", "endsGreen", "told"),
+    *("handlers", "notified", "skipped", "continued", "assumed", "endings"),
+)
+# A cell also starts after a semicolon, in the locales whose spreadsheets split there.
+_FORMULA = re.compile(r"""(?:^|;)(?=[\s"]*[-=+@\uff0d\uff1d\uff0b\uff20])""")
+
+
+def render(audit: Audit, style: Style) -> str:
+    lines = io.StringIO()
+    writer = csv.writer(lines, lineterminator="\n")
+    writer.writerow(_COLUMNS)
+    for row in audit.rows:
+        data = row_data(row, audit.redactor)
+        data["endings"] = list(map(_ending, data["endings"]))
+        writer.writerow(_cell(data[column]) for column in _COLUMNS)
+    text = lines.getvalue().removesuffix("\n")
+    # Without the mark, Excel reads the file in the machine's own code page.
+    return text if text.isascii() else f"\ufeff{text}"
+
+
+def _ending(ending: dict[str, Json]) -> str:
+    trigger = f" (trigger {ending['trigger']})" if ending["trigger"] else ""
+    told = ", ".join(one["activity"] for one in ending["notified"])
+    return f"{ending['pipeline']}{trigger}: {ending['status']}" + (f", told by {told}" if told else "")
+
+
+def _cell(value: bool | str | list[str]) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return _FORMULA.sub(r"\g<0>'", safe(value if isinstance(value, str) else " | ".join(value)))

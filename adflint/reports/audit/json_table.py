@@ -1,0 +1,76 @@
+"""The failure table as JSON."""
+
+from collections.abc import Iterable
+
+from adflint.analysis.failure_table import Ending, Row
+from adflint.analysis.redaction import Redactor
+from adflint.model.activities import Activity
+from adflint.model.documents import Json
+from adflint.reports.audit.gaps import gaps
+from adflint.reports.audit.outcomes import OUTCOMES, Audit, Tally, outcome
+from adflint.reports.terminal import Style, safe_json
+
+
+def render(audit: Audit, style: Style) -> str:
+    hide, rows = audit.redactor.text, audit.rows
+    tally = Tally.of(rows)
+    unresolved = [
+        {
+            "kind": gap.kind,
+            "path": gap.resource.document.path,
+            "resource": hide(gap.resource.name),
+            "activity": hide(gap.activity.name) if gap.activity else None,
+            "message": hide(gap.message),
+        }
+        for gap in gaps(audit)
+    ]
+    errors = [
+        {"path": one.path, "message": hide(one.message), "line": one.line, "column": one.column}
+        for one in audit.loaded.errors
+    ]
+    summary = {
+        "pipelines": len(audit.tables),
+        "failures": tally.simulated,
+        "endGreen": tally.green,
+        "outcomes": {name: tally.outcomes[name] for name in OUTCOMES},
+    }
+    failures = [row_data(row, audit.redactor) for row in rows]
+    return safe_json({"failures": failures, "unresolved": unresolved, "errors": errors, "summary": summary})
+
+
+def row_data(row: Row, redactor: Redactor) -> dict[str, Json]:
+    effect = row.effect
+    failing, pipeline = effect.failing, effect.failing.pipeline
+
+    def names(activities: Iterable[Activity]) -> list[str]:
+        return [redactor.text(one.name) for one in activities]
+
+    return {
+        "path": pipeline.document.path,
+        "pipeline": redactor.text(pipeline.name),
+        "activity": redactor.text(failing.name),
+        "type": redactor.text(failing.type),
+        "outcome": outcome(row),
+        "status": effect.status,
+        "endsGreen": row.ends_green,
+        "told": row.told,
+        "handlers": names(effect.handlers),
+        "notified": names(effect.notified),
+        "skipped": names(effect.skipped),
+        "continued": names(effect.continued),
+        "assumed": effect.assumed,
+        "endings": [_ending(one, redactor) for one in row.endings],
+    }
+
+
+def _ending(ending: Ending, redactor: Redactor) -> dict[str, Json]:
+    def located(activities: Iterable[Activity]) -> list[Json]:
+        return [redactor.json({"pipeline": one.pipeline.name, "activity": one.name}) for one in activities]
+
+    return {
+        "pipeline": redactor.text(ending.pipeline.name),
+        "trigger": redactor.text(ending.trigger.name) if ending.trigger else None,
+        "status": ending.status,
+        "calls": located(ending.calls),
+        "notified": located(ending.notified),
+    }

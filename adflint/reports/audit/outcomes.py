@@ -1,0 +1,75 @@
+"""What every form of the audit says in the same way: how a failure ends, and the totals."""
+
+from collections import Counter
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from adflint.analysis.failure_table import Row
+from adflint.analysis.failures import UNREACHED
+from adflint.analysis.redaction import Redactor
+from adflint.engine.auditing import PipelineFailures
+from adflint.model.wording import count
+from adflint.sources.loading import Loaded
+
+OUTCOMES = {
+    "green-silent": "Ends green, nobody told",
+    "green-told": "Ends green, somebody told",
+    "red-silent": "Ends red, nobody told",
+    "red-told": "Ends red, somebody told",
+    "other": "Cancelled or unknown",
+    "unreached": "No run found",
+}
+
+
+class Audit(NamedTuple):
+    loaded: Loaded
+    tables: list[PipelineFailures]
+    redactor: Redactor
+
+    @property
+    def rows(self) -> list[Row]:
+        return [row for table in self.tables for row in table.rows]
+
+
+def outcome(row: Row) -> str:
+    """A key of OUTCOMES."""
+    if row.effect.status == UNREACHED:
+        return "unreached"
+    told = "told" if row.told else "silent"
+    if row.ends_green:
+        return f"green-{told}"
+    return f"red-{told}" if all(one.status == "Failed" for one in row.endings or [row.effect]) else "other"
+
+
+class Tally(NamedTuple):
+    outcomes: Counter[str]
+
+    @classmethod
+    def of(cls, rows: Iterable[Row]) -> "Tally":
+        return cls(Counter(map(outcome, rows)))
+
+    @property
+    def simulated(self) -> int:
+        return self.outcomes.total() - self.outcomes["unreached"]
+
+    @property
+    def green(self) -> int:
+        return self.silent + self.outcomes["green-told"]
+
+    @property
+    def silent(self) -> int:
+        return self.outcomes["green-silent"]
+
+    @property
+    def green_share(self) -> str:
+        """Rounding never turns some into none, or most into all."""
+        percent = round(100 * self.green / max(self.simulated, 1))
+        if percent in (0, 100) and 0 < self.green < self.simulated:
+            return ">99%" if percent else "<1%"
+        return f"{percent}%"
+
+    def headline(self) -> str:
+        if not self.simulated:
+            return "No run gets to an activity that can fail."
+        share = f"{self.green:,} of {count(self.simulated, 'failure')} ({self.green_share}) can end in a green run"
+        return share + (f"; nobody is told of {self.silent:,} of those." if self.green else ".")

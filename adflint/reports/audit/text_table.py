@@ -1,0 +1,74 @@
+"""The failure table for a terminal."""
+
+from collections.abc import Iterator
+
+from adflint.analysis.failure_table import Ending, Row
+from adflint.model.wording import count
+from adflint.reports.audit.gaps import gaps
+from adflint.reports.audit.outcomes import OUTCOMES, Audit, Tally, outcome
+from adflint.reports.terminal import Style, pad, safe, width
+
+_WIDEST_NAME = 48
+_MOST_NAMES = 5
+_HEADING = "If this fails"
+_ROLES = {"green-silent": "error", "green-told": "warning", "other": "warning", "unreached": "dim"}
+
+
+def render(audit: Audit, style: Style) -> str:
+    def clean(text: str) -> str:
+        return safe(audit.redactor.text(text))
+
+    blocks = []
+    for _, pipeline, rows in (table for table in audit.tables if table.rows):
+        names = [clean(row.effect.failing.name) for row in rows]
+        cells = min(max(map(width, [_HEADING, *names])), _WIDEST_NAME)
+        lines = [
+            f"{style.paint(clean(pipeline.name), 'bold')}  {style.paint(safe(pipeline.document.path), 'dim')}",
+            style.paint(f"  {pad(_HEADING, cells)}  {'Its run':9}  In the end", "dim"),
+        ]
+        for name, row in zip(names, rows, strict=True):
+            ends = outcome(row)
+            label = style.paint(OUTCOMES[ends], _ROLES[ends]) if ends in _ROLES else OUTCOMES[ends]
+            lines.append(f"  {pad(name, cells)}  {style.status(f'{row.effect.status:9}')}  {label}")
+            lines += [f"      {style.paint(f'{heading:9}', 'dim')}  {clean(text)}" for heading, text in _details(row)]
+        blocks.append("\n".join(lines))
+    unresolved = [
+        clean(f"  {gap.resource.name}{f' > {gap.activity.name}' if gap.activity else ''}: {gap.message}")
+        for gap in gaps(audit)
+    ]
+    if unresolved:
+        blocks.append("\n".join([style.paint("Not resolved", "bold"), *unresolved]))
+    return "\n\n".join([*blocks, closing_line(audit)])
+
+
+def closing_line(audit: Audit) -> str:
+    errors = audit.loaded.errors
+    return Tally.of(audit.rows).headline() + (f" {count(len(errors), 'path')} could not be read." if errors else "")
+
+
+def _details(row: Row) -> Iterator[tuple[str, str]]:
+    effect = row.effect
+    lists = {
+        "handlers": effect.handlers,
+        "told by": effect.notified,
+        "skipped": effect.skipped,
+        "goes on": effect.continued,
+    }
+    yield from ((heading, _listed([one.name for one in found])) for heading, found in lists.items() if found)
+    alike: dict[str, list[str]] = {}
+    for ending in row.endings:
+        if ending.trigger or ending.calls:
+            alike.setdefault(ending.status + (", somebody told" if ending.notified else ""), []).append(_top(ending))
+    yield from (("top run", f"{result}: {_listed(tops)}") for result, tops in alike.items())
+    if effect.assumed:
+        yield "assumed", "a branch on the way, whose condition is known only at run time"
+
+
+def _top(ending: Ending) -> str:
+    return ending.pipeline.name + (f" (trigger {ending.trigger.name})" if ending.trigger else "")
+
+
+def _listed(names: list[str]) -> str:
+    if len(names) <= _MOST_NAMES:
+        return ", ".join(names)
+    return f"{', '.join(names[: _MOST_NAMES - 1])} and {len(names) - _MOST_NAMES + 1} more"

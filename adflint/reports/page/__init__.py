@@ -1,0 +1,59 @@
+"""The audit as one HTML page that needs no network.
+
+The overview and the gaps are written here, so they show even where scripts are blocked. The scripts draw the rest from
+the page's data. They lay out and filter, and never work out a status.
+"""
+
+import base64
+import hashlib
+from pathlib import Path
+
+from adflint.engine.checking import Report
+from adflint.model.wording import count
+from adflint.reports.audit.outcomes import OUTCOMES, Audit
+from adflint.reports.page.data import page_data
+from adflint.reports.page.index import Index
+from adflint.reports.page.overview import overview
+from adflint.version import __version__
+
+_HERE = Path(__file__).parent
+_STYLES = ("base", "overview", "drawing")
+# They share one scope, in this order.
+_SCRIPTS = (
+    *("elements", "model", "routes", "layout", "arrows", "canvas", "pipeline_drawing"),
+    *("lists", "list_views", "pipeline_panel", "failure_panel", "proof_panel", "pipeline_view", "call_graph", "main"),
+)
+
+
+def render(audit: Audit, report: Report) -> str:
+    from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+    environment = Environment(
+        loader=FileSystemLoader(_HERE / "templates"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    environment.filters |= {"counted": count, "hide": audit.redactor.text, "number": "{:,}".format}
+    style, script = _joined("styles/{}.css", _STYLES), _joined("scripts/{}.js", _SCRIPTS)
+    index = Index(audit)
+    return environment.get_template("page.html").render(
+        overview(audit, report, index),
+        data=page_data(audit, report, index),
+        labels=OUTCOMES,
+        style=style,
+        style_hash=_hash(style),
+        script=script,
+        script_hash=_hash(script),
+        version=__version__,
+    )
+
+
+def _joined(pattern: str, names: tuple[str, ...]) -> str:
+    return "\n".join((_HERE / pattern.format(name)).read_text("utf-8") for name in names)
+
+
+def _hash(source: str) -> str:
+    return base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()

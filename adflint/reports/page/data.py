@@ -1,0 +1,118 @@
+"""What the page's scripts get. Activities are numbered within their pipeline, in graph order."""
+
+from collections.abc import Iterable
+
+from adflint.analysis.failure_table import Ending, Row
+from adflint.engine.checking import Report
+from adflint.model.activities import CALLS, Activity, Scope
+from adflint.model.documents import Json
+from adflint.model.factories import Factory
+from adflint.model.pipelines import Pipeline
+from adflint.model.properties import as_text, dig
+from adflint.model.resources import Resource
+from adflint.model.statuses import COMPLETED, FAILED, SKIPPED, SUCCEEDED, status_name
+from adflint.reports.audit.outcomes import OUTCOMES, Audit, outcome
+from adflint.reports.page.findings import finding_data
+from adflint.reports.page.index import Index
+from adflint.simulator.triggers import trigger_targets
+
+_ARROWS = {SUCCEEDED: "success", FAILED: "fail", COMPLETED: "completion", SKIPPED: "skip"}
+# A status for each activity in each failure would be most of the page, so they are spelt with one letter each.
+_LETTERS = {"Succeeded": "S", "Failed": "F", "Skipped": "K", "Unknown": "U"}
+
+
+def page_data(audit: Audit, report: Report, index: Index) -> dict[str, Json]:
+    writer = _Writer(audit, index)
+    return {
+        "pipelines": [writer.pipeline(*pair) for pair in index.pipelines],
+        "triggers": [writer.trigger(*pair) for pair in index.triggers],
+        "endings": [list(map(writer.ending, endings)) for endings in writer.endings],
+        "findings": [finding_data(finding, index, audit.redactor) for finding in report.findings],
+        "outcomes": OUTCOMES,
+        "statuses": {letter: status for status, letter in _LETTERS.items()},
+    }
+
+
+class _Writer:
+    def __init__(self, audit: Audit, index: Index) -> None:
+        self._hide = audit.redactor.text
+        self._index = index
+        self._audited = {table.pipeline for table in audit.tables}
+        rows = audit.rows
+        self._rows = {row.effect.failing: row for row in rows}
+        # Most failures of a pipeline share their endings.
+        self.endings = {endings: n for n, endings in enumerate(dict.fromkeys(row.endings for row in rows))}
+
+    def pipeline(self, factory: Factory, pipeline: Pipeline) -> dict[str, Json]:
+        return {
+            "id": self._index.ids[pipeline],
+            "path": pipeline.document.path,
+            "folder": self._hide(as_text(dig(pipeline.properties, "folder", "name"))),
+            "audited": pipeline in self._audited,
+            "top": self._numbers(pipeline.scope.activities),
+            "activities": [self._activity(factory, one) for one in pipeline.activities],
+        }
+
+    def trigger(self, factory: Factory, trigger: Resource) -> dict[str, Json]:
+        started = dict.fromkeys(factory.pipeline(name) for name, _ in trigger_targets(trigger))
+        return {
+            "id": self._index.ids[trigger],
+            "type": self._hide(trigger.type),
+            "stopped": as_text(trigger.properties.get("runtimeState")).lower() == "stopped",
+            "starts": self._numbers(filter(None, started)),
+        }
+
+    def ending(self, ending: Ending) -> dict[str, Json]:
+        return {
+            "pipeline": self._index.numbers[ending.pipeline],
+            "trigger": self._index.numbers[ending.trigger] if ending.trigger else None,
+            "status": ending.status,
+            "calls": list(map(self._index.locate, ending.calls)),
+            "notified": list(map(self._index.locate, ending.notified)),
+        }
+
+    def _activity(self, factory: Factory, activity: Activity) -> dict[str, Json]:
+        arrows = [
+            (self._index.numbers[edge.source], _ARROWS[conditions])
+            for edge in activity.edges
+            for conditions in (edge.conditions & COMPLETED, edge.conditions & SKIPPED)
+            if edge.source and conditions
+        ]
+        data: dict[str, Json] = {
+            "id": self._index.ids[activity],
+            "type": self._hide(activity.studio_type),
+            "after": arrows,
+        }
+        if activity.branches:
+            data["branches"] = [self._branch(branch) for branch in activity.branches]
+        if not activity.enabled:
+            data["inactive"] = f"marked {status_name(activity.mark)}" if activity.inactive else "with its container"
+        if activity.kind in CALLS:
+            child = factory.child(activity)
+            number = self._index.numbers[child] if child else None
+            data["call"] = {"name": self._hide(activity.callee), "pipeline": number, "waits": factory.awaits(activity)}
+        if row := self._rows.get(activity):
+            data["failure"] = self._failure(row)
+        return data
+
+    def _branch(self, branch: Scope) -> dict[str, Json]:
+        label = f"Case {self._hide(branch.label)}" if branch.is_case else branch.label
+        return {"label": label, "activities": self._numbers(branch.activities)}
+
+    def _failure(self, row: Row) -> dict[str, Json]:
+        effect = row.effect
+        statuses = (effect.statuses.get(one, "") for one in effect.failing.pipeline.activities)
+        return {
+            "outcome": outcome(row),
+            "status": effect.status,
+            "handlers": self._numbers(effect.handlers),
+            "notified": self._numbers(effect.notified),
+            "skipped": self._numbers(effect.skipped),
+            "continued": self._numbers(effect.continued),
+            "assumed": effect.assumed,
+            "statuses": "".join(_LETTERS.get(status, "-") for status in statuses),
+            "endings": self.endings[row.endings],
+        }
+
+    def _numbers(self, things: Iterable[Resource | Activity]) -> list[int]:
+        return [self._index.numbers[one] for one in things]

@@ -1,0 +1,64 @@
+"""How the page refers to things: by number inside its data, and by name in a link."""
+
+import os
+from collections.abc import Iterable
+from urllib.parse import urlencode
+
+from adflint.model.activities import Activity
+from adflint.model.documents import Place
+from adflint.model.factories import Factory
+from adflint.model.resources import Resource
+from adflint.reports.audit.outcomes import Audit
+from adflint.reports.terminal import safe
+
+
+class Index:
+    """Covers whole factories, since a failure or a proof may lead out of the paths that were asked for."""
+
+    def __init__(self, audit: Audit) -> None:
+        self._hide = audit.redactor.text
+        factories = [target.factory for target in audit.loaded.targets]
+        self.factory_names = dict(zip(factories, self._unique(map(_factory_name, factories)), strict=True))
+        self.pipelines = [(factory, one) for factory in factories for one in factory.pipelines]
+        self.triggers = [(factory, one) for factory in factories for one in factory.of_kind("trigger")]
+        self.numbers: dict[Resource | Activity, int] = {}
+        self.ids: dict[Resource | Activity, str] = {}
+        # A pipeline's number, and that of an activity in it, by the place of its name.
+        self.places: dict[Place, tuple[int, int | None]] = {}
+        for listed in (self.pipelines, self.triggers):
+            names = [f"{self.factory_names[owner]}/" * (len(factories) > 1) + one.name for owner, one in listed]
+            self._add([one for _, one in listed], names)
+        for number, (_, pipeline) in enumerate(self.pipelines):
+            self._add(pipeline.activities, [one.name for one in pipeline.activities])
+            self.places[pipeline.place()] = number, None
+            self.places |= {one.place(): (number, self.numbers[one]) for one in pipeline.activities}
+
+    def locate(self, activity: Activity) -> tuple[int, int]:
+        return self.numbers[activity.pipeline], self.numbers[activity]
+
+    def link(self, resource: Resource, activity: Activity | None = None) -> str | None:
+        if resource not in self.ids:
+            return None
+        view = {"view": "calls"} if resource.kind == "trigger" else {}
+        inside = {"activity": self.ids[activity]} if activity else {}
+        return "#" + urlencode({**view, resource.kind: self.ids[resource], **inside})
+
+    def _add(self, things: Iterable[Resource | Activity], names: list[str]) -> None:
+        for number, (thing, name) in enumerate(zip(things, self._unique(names), strict=True)):
+            self.numbers[thing], self.ids[thing] = number, name
+
+    def _unique(self, names: Iterable[str]) -> list[str]:
+        taken: dict[str, None] = {}
+        for name in names:
+            base = candidate = safe(self._hide(name)) or "unnamed"
+            copy = 1
+            while candidate in taken:
+                copy += 1
+                candidate = f"{base} ({copy})"
+            taken[candidate] = None
+        return list(taken)
+
+
+def _factory_name(factory: Factory) -> str:
+    own = factory.of_kind("factory")
+    return own[0].name if len(own) == 1 else os.path.basename(factory.root)

@@ -1,0 +1,105 @@
+// Which triggers and pipelines start which. A large factory is shown around one of them at a time.
+
+const WHOLE_GRAPH_UP_TO = 40;
+const CALL_KINDS = { call: "Starts or waits", detached: "Does not wait", hiding: "Its failure can leave the caller green" };
+
+function allCalls() {
+  const calls = triggers.flatMap((trigger) => trigger.starts.map((to) => ({ from: trigger, to, kind: "call" })));
+  for (const from of pipelines) {
+    const unread = new Map();
+    for (const { call, failure } of from.activities.filter((activity) => activity.call && !activity.inactive)) {
+      if (!call.pipeline && !unread.has(call.name)) unread.set(call.name, { id: call.name || "unnamed", caller: from });
+      const to = call.pipeline ?? unread.get(call.name);
+      const kind = call.waits === false ? "detached" : failure?.status === "Succeeded" ? "hiding" : "call";
+      if (!calls.some((one) => one.from === from && one.to === to && one.kind === kind)) calls.push({ from, to, kind });
+    }
+  }
+  return calls;
+}
+
+// All that leads to `focus`, and all that it leads to.
+function around(focus, calls) {
+  const reach = (near, far) => {
+    const found = new Set([focus]);
+    for (const node of found) for (const call of calls) if (call[near] === node) found.add(call[far]);
+    return found;
+  };
+  const [above, below] = [reach("to", "from"), reach("from", "to")];
+  return {
+    nodes: distinct([...above, ...below]),
+    calls: calls.filter((call) => above.has(call.to) || below.has(call.from)),
+  };
+}
+
+const focusHref = (node) => href({ view: "calls", [node.starts ? "trigger" : "pipeline"]: node.id });
+
+function callBox(node, focus) {
+  const worst = node.findings?.[0];
+  const kind = node.starts ? `Trigger${node.stopped ? ", stopped" : ""}` : node.caller ? "Not followed" : "Pipeline";
+  // The pipeline in focus opens; any other comes into focus.
+  const opens = node.caller ?? (node === focus && node.activities && node);
+  const link = el(
+    "a.face",
+    { href: opens ? href({ pipeline: opens.id }) : focusHref(node), "aria-current": String(node === focus), draggable: "false" },
+    el("span.kind", {}, el("span", {}, kind), worst && levelTag(worst.level)),
+    el("span.title", {}, breakable(node.id)),
+    node.green > 0 && el("span.aside.outcome.green-silent", {}, `${node.green} of ${node.simulated} can end green`),
+  );
+  return { link, element: el(`div.box.node${node.starts ? ".trigger" : ""}${node.caller ? ".inactive" : ""}`, {}, link) };
+}
+
+function callPicker(focus, calls, query) {
+  const called = new Set(calls.map((call) => call.to));
+  const calling = new Set(calls.map((call) => call.from));
+  const groups = {
+    Triggers: triggers,
+    "Top pipelines with no trigger": pipelines.filter((one) => calling.has(one) && !called.has(one)),
+    "Started by others": pipelines.filter((one) => called.has(one)),
+    "On their own": pipelines.filter((one) => !calling.has(one) && !called.has(one)),
+  };
+  const entry = (node) => {
+    const keep = `${Boolean(node.starts)}-${node.id}`;
+    return el("a", { href: focusHref(node), "aria-current": String(node === focus), "data-keep": keep }, breakable(node.id));
+  };
+  const lists = el("div");
+  const search = (text) => {
+    const found = matcher(text);
+    const sections = Object.entries(groups).map(([title, nodes]) => listSection(title, nodes.filter((one) => found(one.id)).map(entry)));
+    lists.replaceChildren(el("div", {}, sections.some(Boolean) ? sections : el("p.empty", {}, "Nothing matches.")));
+  };
+  search(query);
+  return el("aside.panel.picker", { "aria-label": "Triggers and pipelines" }, searchBox("Find by name", query, search), lists);
+}
+
+function showCalls(holder, route) {
+  const calls = allCalls();
+  const everything = distinct([...triggers, ...pipelines, ...calls.map((call) => call.to)]);
+  let focus = byId(triggers, route.trigger) ?? byId(pipelines, route.pipeline);
+  if (!focus && (route.trigger || route.pipeline)) return holder.replaceChildren(notFound("trigger or pipeline", "calls"));
+  if (!focus && !route.whole && everything.length > WHOLE_GRAPH_UP_TO) {
+    const sizes = (triggers.length ? triggers : pipelines).map((node) => [around(node, calls).nodes.length, node]);
+    focus = sizes.sort((a, b) => b[0] - a[0])[0][1];
+  }
+  const shown = focus ? around(focus, calls) : { nodes: everything, calls };
+  const canvas = new Canvas("Call graph", legend(CALL_KINDS));
+  const boxes = new Map(shown.nodes.map((node) => [node, callBox(node, focus)]));
+  canvas.surface.append(...[...boxes.values()].map((box) => box.element));
+  const bar = el(
+    "header.heading",
+    {},
+    el("h1", { tabindex: -1 }, focus ? ["Calls around ", breakable(focus.id)] : "Call graph"),
+    focus?.activities && el("a.button.primary", { href: href({ pipeline: focus.id }) }, "Open the pipeline"),
+    focus?.starts && el("a.button.primary", { href: href({ view: "failures", trigger: focus.id }) }, "Failures below it"),
+    focus && el("a.button", { href: href({ view: "calls", whole: "yes" }) }, "Show everything"),
+  );
+  const earlier = holder.querySelector(".picker");
+  const scrolled = earlier?.scrollTop ?? 0;
+  const picker = callPicker(focus, calls, earlier?.querySelector("input").value);
+  holder.replaceChildren(el("div.workbench", {}, el("div.board", {}, bar, canvas.element), picker));
+  picker.scrollTop = scrolled;
+
+  const measured = [...boxes.values()].map(measure);
+  for (const box of measured) box.anchor = box.height >> 1;
+  const arrows = shown.calls.map(({ from, to, kind }) => ({ from: boxes.get(from), to: boxes.get(to), kind }));
+  return canvas.show(arrange(canvas.surface, measured, arrows), measured, arrows);
+}

@@ -1,0 +1,150 @@
+// The surface that a drawing lies on: zoom, dragging, a map of the whole, and the keyboard.
+
+const MARGIN = 36;
+const SMALLEST_ZOOM = 0.03;
+const LARGEST_ZOOM = 2;
+// A drawing opens no smaller than this, so that its names can be read.
+const READABLE_ZOOM = 0.7;
+const MAP = { width: 260, height: 110 };
+
+class Canvas {
+  constructor(label, footer) {
+    this.zoom = 1;
+    this.boxes = [];
+    this.arrows = [];
+    this.surface = el("div.surface");
+    this.frame = el("div.frame", {}, this.surface);
+    this.viewport = el("div.viewport", { role: "group", "aria-label": label }, this.frame);
+    this.map = svg("svg", { class: "map", "aria-hidden": true, preserveAspectRatio: "none" });
+    this.window = svg("rect", { class: "window" });
+    const button = (text, name, onclick) => el("button", { "aria-label": name, title: name, onclick }, text);
+    const tools = el(
+      "div.zoom",
+      {},
+      button("−", "Zoom out", () => this.zoomTo(this.zoom / 1.3)),
+      button("+", "Zoom in", () => this.zoomTo(this.zoom * 1.3)),
+      button("Fit", "Fit the whole drawing", () => this.zoomTo(this.fittingZoom())),
+    );
+    const stage = el("div.stage", {}, this.viewport, this.map);
+    this.element = el("div.canvas", {}, stage, el("footer", {}, footer, tools));
+    this.listen();
+  }
+
+  // Takes over a drawing that has been laid out on `surface`. Each of its boxes has a `link`.
+  show(size, boxes, arrows) {
+    Object.assign(this, { size, boxes, arrows });
+    const origin = this.surface.getBoundingClientRect();
+    for (const box of boxes) {
+      const { left, top, width, height } = box.link.getBoundingClientRect();
+      box.bounds = { x: left - origin.left + MARGIN, y: top - origin.top + MARGIN, width, height };
+      box.dot = svg("rect", box.bounds);
+    }
+    this.whole = { width: size.width + 2 * MARGIN, height: size.height + 2 * MARGIN };
+    const scale = Math.min(MAP.width / this.whole.width, MAP.height / this.whole.height);
+    const [width, height] = [this.whole.width, this.whole.height].map((length) => Math.max(length * scale, 28));
+    const viewBox = `0 0 ${this.whole.width} ${this.whole.height}`;
+    filled(this.map, { viewBox, width, height }, [boxes.map((box) => box.dot), this.window]);
+    this.zoomTo(Math.max(this.fittingZoom(), READABLE_ZOOM));
+    this.viewport.scrollTo(0, 0);
+    if (boxes.length) this.reveal(boxes[0]);
+  }
+
+  fittingZoom() {
+    const { offsetWidth, offsetHeight } = this.viewport;
+    return Math.min((offsetWidth - 2) / this.whole.width, (offsetHeight - 2) / this.whole.height, 1.15);
+  }
+
+  // The middle of the window stays where it is.
+  zoomTo(zoom) {
+    const { scrollLeft, scrollTop, clientWidth, clientHeight } = this.viewport;
+    const x = (scrollLeft + clientWidth / 2 - this.frame.offsetLeft) / this.zoom;
+    const y = (scrollTop + clientHeight / 2 - this.frame.offsetTop) / this.zoom;
+    this.zoom = Math.min(Math.max(zoom, SMALLEST_ZOOM), LARGEST_ZOOM);
+    this.frame.style.width = `${this.whole.width * this.zoom}px`;
+    this.frame.style.height = `${this.whole.height * this.zoom}px`;
+    this.surface.style.transform = `scale(${this.zoom}) translate(${MARGIN}px, ${MARGIN}px)`;
+    this.centreOn(x, y);
+  }
+
+  centreOn(x, y) {
+    const { clientWidth, clientHeight } = this.viewport;
+    this.viewport.scrollTo(x * this.zoom - clientWidth / 2, y * this.zoom - clientHeight / 2);
+    this.updateMap();
+  }
+
+  // Brings a box into the window, and makes it the one stop that Tab makes in the drawing.
+  reveal(box) {
+    for (const one of this.boxes) one.link.tabIndex = one === box ? 0 : -1;
+    const [inner, outer] = [box.link, this.viewport].map((node) => node.getBoundingClientRect());
+    const room = Math.min(inner.left - outer.left, outer.right - inner.right, inner.top - outer.top, outer.bottom - inner.bottom);
+    if (room < 12) this.centreOn(box.bounds.x + box.bounds.width / 2, box.bounds.y + box.bounds.height / 2);
+    this.updateMap();
+  }
+
+  updateMap() {
+    const { scrollLeft, scrollTop, clientWidth, clientHeight, scrollWidth, scrollHeight } = this.viewport;
+    this.map.classList.toggle("needed", scrollWidth > clientWidth + MARGIN || scrollHeight > clientHeight + MARGIN);
+    const seen = { x: scrollLeft, y: scrollTop, width: clientWidth, height: clientHeight };
+    for (const [name, value] of Object.entries(seen)) this.window.setAttribute(name, value / this.zoom);
+  }
+
+  listen() {
+    const { viewport, map } = this;
+    new ResizeObserver(() => this.updateMap()).observe(viewport);
+    viewport.addEventListener("scroll", () => this.updateMap());
+    viewport.addEventListener("keydown", (event) => this.press(event));
+    const zoomByWheel = (event) => {
+      if (!event.ctrlKey) return;
+      event.preventDefault();
+      this.zoomTo(this.zoom * (event.deltaY < 0 ? 1.1 : 1 / 1.1));
+    };
+    viewport.addEventListener("wheel", zoomByWheel, { passive: false });
+    viewport.addEventListener("pointerdown", (event) => {
+      if (event.pointerType === "mouse" && !event.target.closest("a")) viewport.setPointerCapture(event.pointerId);
+    });
+    viewport.addEventListener("pointermove", (event) => {
+      if (viewport.hasPointerCapture(event.pointerId)) viewport.scrollBy(-event.movementX, -event.movementY);
+    });
+    const jump = (event) => {
+      if (!event.buttons) return;
+      const point = new DOMPoint(event.clientX, event.clientY).matrixTransform(map.getScreenCTM().inverse());
+      this.centreOn(point.x, point.y);
+    };
+    map.addEventListener("pointerdown", jump);
+    map.addEventListener("pointermove", jump);
+  }
+
+  // Left and right follow the arrows; up and down go through every box in turn.
+  press(event) {
+    const position = this.boxes.findIndex((box) => box.link === event.target);
+    if (position < 0 || event.altKey || event.ctrlKey || event.metaKey) return;
+    const here = this.boxes[position];
+    const moves = {
+      ArrowLeft: this.arrows.find((arrow) => arrow.to === here)?.from,
+      ArrowRight: this.arrows.find((arrow) => arrow.from === here)?.to,
+      ArrowUp: this.boxes[position - 1],
+      ArrowDown: this.boxes[position + 1],
+      Home: this.boxes[0],
+      End: this.boxes.at(-1),
+    };
+    if (!(event.key in moves)) return;
+    event.preventDefault();
+    const next = moves[event.key] ?? here;
+    next.link.focus({ preventScroll: true });
+    this.reveal(next);
+  }
+}
+
+// Measures a box whose element is already in the page.
+function measure(box) {
+  return Object.assign(box, { width: box.element.offsetWidth, height: box.element.offsetHeight });
+}
+
+// Lays out boxes that are children of `holder`, and draws the arrows behind them.
+function arrange(holder, boxes, arrows) {
+  const size = layOut(boxes, arrows);
+  for (const box of boxes) Object.assign(box.element.style, { left: `${box.x}px`, top: `${box.y}px` });
+  Object.assign(holder.style, { width: `${size.width}px`, height: `${size.height}px` });
+  holder.prepend(arrowLayer(arrows, size));
+  return size;
+}

@@ -1,0 +1,67 @@
+// What the failure of one activity does: in words for the panel, and as marks for the drawing.
+
+function failureRun({ failure, pipeline }) {
+  if (!failure || failure.outcome === "unreached") return null;
+  const captions = new Map([
+    ...failure.continued.map((one) => [one, "goes on"]),
+    ...failure.handlers.map((one) => [one, "handler"]),
+    ...failure.notified.map((one) => [one, "tells"]),
+  ]);
+  const run = new Map();
+  pipeline.activities.forEach((activity, position) => {
+    const status = data.statuses[failure.statuses[position]];
+    if (status) run.set(activity, { status, caption: captions.get(activity) });
+  });
+  return run;
+}
+
+function activityPanel(activity) {
+  const { call, failure } = activity;
+  const child = call && (call.pipeline ? pipelineLink(call.pipeline) : [call.name || "a pipeline", ", which could not be followed"]);
+  return [
+    el("p.eyebrow", {}, typeName(activity.type)),
+    el("h2", { tabindex: -1 }, failure ? ["If “", breakable(activity.id), "” fails"] : breakable(activity.id)),
+    call && el("p", {}, "It calls ", child, "."),
+    failure && failure.outcome !== "unreached" ? failureDetails(failure) : el("p", {}, whyNoFailure(activity)),
+    listSection("Findings", activity.findings.map(findingEntry)),
+    listSection("It waits for", activity.after.map(({ from, kind }) => [activityLink(from), el("span.muted", {}, ` ${ARROW_KINDS[kind].label}`)])),
+  ];
+}
+
+function whyNoFailure({ failure, pipeline, inactive, branches, call }) {
+  if (failure) return "No run was found that gets to this activity, so its failure could not be simulated.";
+  if (!pipeline.audited) return NOT_AUDITED;
+  if (inactive) return `It is inactive (${inactive}), so it does not run.`;
+  if (branches) return "It fails when a step inside it fails. Choose one of those.";
+  if (call) return "It does not wait, so a failure of that pipeline never reaches this run.";
+  return "The service works this step out by itself, so nothing outside can fail it.";
+}
+
+function failureDetails(failure) {
+  const above = failure.endings.filter((one) => one.trigger || one.calls.length);
+  above.sort((a, b) => (b.status === "Succeeded") - (a.status === "Succeeded") || Boolean(b.trigger) - Boolean(a.trigger));
+  return [
+    el(
+      `div.verdict.${failure.outcome}`,
+      {},
+      outcomeTag(failure.outcome),
+      el("div", {}, "This pipeline’s run ends ", statusTag(failure.status)),
+    ),
+    failure.assumed && el("p.muted", {}, "This run assumes a branch whose condition is known only at run time."),
+    listSection("Handlers that run", failure.handlers.map(activityLink)),
+    listSection("Somebody is told by", failure.notified.map(activityLink)),
+    listSection("Runs at the top", above.map(endingEntry)),
+    listSection("Goes on regardless", failure.continued.map(activityLink)),
+    listSection("Skipped", failure.skipped.map(activityLink)),
+  ];
+}
+
+function endingEntry({ pipeline, trigger, status, calls, notified }) {
+  const detail = (label, links, separator) => links.length > 0 && el("div.muted", {}, label, joined(links, separator));
+  return [
+    el("div", {}, statusTag(status), " ", pipelineLink(pipeline)),
+    trigger && el("div.muted", {}, "started by ", triggerLink(trigger), trigger.stopped && " (stopped)"),
+    detail("through ", calls.toReversed().map(activityLink), " › "),
+    detail("told by ", notified.map(activityLink), ", "),
+  ];
+}

@@ -1,0 +1,74 @@
+// A table with a search box and filters, whose state is kept in the address.
+
+const PAGE_LENGTH = 100;
+
+function searchBox(label, value, onSearch) {
+  const oninput = (event) => onSearch(event.target.value);
+  return el("input", { type: "search", placeholder: `${label}  ( / )`, "aria-label": label, value, oninput });
+}
+
+function matcher(query = "") {
+  const words = query.toLowerCase().split(/\s+/).filter(Boolean);
+  return (text) => words.every((word) => text.toLowerCase().includes(word));
+}
+
+// A filter has a `key` in the address, a `label`, its `options` as pairs of value and text, and a `test`.
+function filterBox({ key, label, options }, chosen, onChoice) {
+  // A link may name a value that this report lacks. It is shown, so that the empty list makes sense.
+  const lacking = chosen && !options.some(([value]) => value === chosen) ? [[chosen, chosen]] : [];
+  const entries = [["", "All"], ...options, ...lacking].map(([value, text]) => {
+    return el("option", { value, selected: value === chosen && "" }, text);
+  });
+  const onchange = (event) => onChoice({ [key]: event.target.value });
+  return el("label", {}, label, el("select", { "aria-label": label, onchange }, entries));
+}
+
+// `columns` maps each heading to a function that gives an item's cell. A heading that starts with "#" holds figures.
+function listView({ title, lead, noun, items, textOf, filters, columns }) {
+  const body = el("tbody");
+  const tally = el("span.muted", { role: "status" });
+  const more = el("button.more", { onclick: () => extend()?.querySelector("a").focus() });
+  const nothing = el("p.empty", {}, items.length ? "Nothing matches." : `There are no ${noun}s.`);
+  const kindOf = (heading) => (heading.startsWith("#") ? ".figure" : "");
+  let matches = [];
+
+  function extend() {
+    const rows = matches.slice(body.rows.length, body.rows.length + PAGE_LENGTH).map((item) => {
+      return el("tr", {}, Object.entries(columns).map(([heading, cell]) => el(`td${kindOf(heading)}`, {}, cell(item))));
+    });
+    body.append(...rows);
+    more.hidden = body.rows.length === matches.length;
+    more.textContent = `Show more (${number(matches.length - body.rows.length)} left)`;
+    return rows[0];
+  }
+
+  function refresh() {
+    const route = currentRoute();
+    const found = matcher(route.q);
+    const passes = (item) => filters.every(({ key, test }) => !route[key] || test(item, route[key]));
+    matches = items.filter((item) => passes(item) && found(textOf(item)));
+    tally.textContent = (matches.length < items.length ? `${number(matches.length)} of ` : "") + counted(items.length, noun);
+    nothing.hidden = matches.length > 0;
+    body.replaceChildren();
+    extend();
+  }
+
+  function choose(changes) {
+    amendRoute(changes);
+    refresh();
+  }
+
+  const route = currentRoute();
+  const search = searchBox(`Search ${noun}s`, route.q, (q) => choose({ q }));
+  const boxes = filters.filter((one) => one.options.length).map((one) => filterBox(one, route[one.key], choose));
+  const headings = Object.keys(columns).map((heading) => el(`th${kindOf(heading)}`, {}, heading.replace("#", "")));
+  refresh();
+  return el(
+    "section.sheet",
+    {},
+    el("h1", { tabindex: -1 }, title),
+    el("p.lead", {}, lead),
+    el("div.filters", {}, search, boxes, tally),
+    el("div.card.wide", {}, el(`table.ruled.${noun}s`, {}, el("thead", {}, el("tr", {}, headings)), body), nothing, more),
+  );
+}
