@@ -10,6 +10,12 @@ from adflint.proofs.goals import Goal, Harm
 from adflint.simulator.trace import Step, Trace
 
 
+def is_gate(activity: Activity) -> bool:
+    """Whether it is a Wait that is there to be skipped: the usual way to join paths of which only one runs."""
+    arrows = [edge for later in activity.successors for edge in later.edges if edge.source is activity]
+    return activity.kind == "wait" and bool(arrows) and all(edge.conditions & SKIPPED for edge in arrows)
+
+
 def skipped_after(activity: Activity, ran: Sequence[Activity] = (), failed: Sequence[Activity] = ()) -> Harm:
     """The activity never executes, although in the same list some others ran or failed."""
 

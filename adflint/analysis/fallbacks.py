@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from adflint.analysis.dead_ends import skipped_after
+from adflint.analysis.dead_ends import is_gate, skipped_after
 from adflint.analysis.reachability import clean_statuses, failure_sources, is_dead, is_first_dead
 from adflint.analysis.roles import Roles
 from adflint.model.activities import INTERNAL, Activity, Edge
@@ -34,7 +34,7 @@ def lost_fallback(join: Activity, roles: Roles) -> LostFallback | None:
     clean = clean_statuses(join.scope)
     ends = [edge.source for edge in join.edges if edge.source and edge.conditions & SUCCEEDED]
     ends = [end for end in ends if clean[end.index] == SKIPPED and not end.inactive and not is_dead(end)]
-    if not ends or (is_dead(join) and not is_first_dead(join)):
+    if not ends or is_gate(join) or (is_dead(join) and not is_first_dead(join)):
         return None
     for end in ends:
         path = [one for one in (*end.ancestors(), end) if clean[one.index] == SKIPPED]

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from adflint.analysis.links import KIND_NAMES, is_generated
 from adflint.model.activities import Activity
-from adflint.model.factories import FABRIC
+from adflint.model.factories import ADF, FABRIC
 from adflint.model.findings import STATIC, WARNING, Fault
 from adflint.model.pipelines import Pipeline
 from adflint.model.properties import as_object, as_text
@@ -19,9 +19,12 @@ _KINDS = ("pipeline", "dataset", "linkedService", "dataflow", "trigger")
 
 @rule(REFUSED, WARNING, "A name has characters that the service forbids", kinds=_KINDS)
 def check(resource: Resource, context: Context) -> Iterator[Fault]:
+    factory = context.factory
     # A Fabric pipeline is a workspace item, and those have naming rules of their own.
-    if context.factory.service != FABRIC and not is_generated(resource.name):
-        forbidden = _FORBIDDEN | {"-"} if resource.kind in ("dataset", "linkedService") else _FORBIDDEN
+    if factory.service != FABRIC and not is_generated(resource.name):
+        # Synapse writes dashes into these names itself. With no pipelines, they may be from Synapse or version 1.
+        dashless = resource.kind in ("dataset", "linkedService") and factory.service == ADF and factory.pipelines
+        forbidden = _FORBIDDEN | {"-"} if dashless else _FORBIDDEN
         yield from _characters(resource.name, KIND_NAMES[resource.kind], forbidden, None)
     for activity in resource.active if isinstance(resource, Pipeline) else ():
         yield from _characters(activity.name, "activity", _FORBIDDEN, activity)

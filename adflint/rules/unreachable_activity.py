@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from adflint.analysis.dead_ends import never_runs
+from adflint.analysis.dead_ends import is_gate, never_runs
 from adflint.analysis.fallbacks import lost_fallback
 from adflint.analysis.reachability import failure_sources, is_first_dead
 from adflint.model.activities import Activity
@@ -17,7 +17,7 @@ from adflint.rules._context import Context
 def check(pipeline: Pipeline, context: Context) -> Iterator[Fault]:
     for activity in pipeline.active:
         # Several On fail arrows are the fault of handler-never-fires.
-        if not is_first_dead(activity) or len(failure_sources(activity)) > 1:
+        if not is_first_dead(activity) or len(failure_sources(activity)) > 1 or is_gate(activity):
             continue
         # A join that a fallback cannot get through is the fault of fallback-never-rejoins.
         if (lost := lost_fallback(activity, context.roles)) and context.prove(lost.goal):

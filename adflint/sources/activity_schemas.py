@@ -44,12 +44,12 @@ _SETTINGS: dict[str, tuple[dict[str, Json], dict[str, Json]]] = {
     "executedataflow": ({"dataflow": _REFERENCE}, {}),
     "databricksnotebook": ({"notebookPath": _TEXT}, {}),
     "synapsenotebook": ({"notebook": _REFERENCE}, {}),
-    "tridentnotebook": ({"notebookId": _TEXT}, {}),
 }
 # What may stand in for a required setting, in lower case. Fabric has connections and inline datasets.
 _STAND_INS = {
     "dataset": ("datasetsettings",),
     "url": ("relativeurl", "externalreferences", "linkedservicename"),
+    "functionName": ("functionsetid",),
     "on": ("expression",),
 }
 _POLICY = {"properties": {"timeout": _TEXT, "retry": _NUMBER, "retryIntervalInSeconds": _NUMBER}}
@@ -62,10 +62,9 @@ def missing_settings(activity: Activity) -> list[str]:
     if not lacking or not isinstance(activity.raw.get("typeProperties") or {}, dict):
         return []
     # The service reads keys in any letter case.
-    given = {
-        key.lower() for key, value in (*activity.raw.items(), *activity.settings.items()) if value not in (None, "")
-    }
-    return [key for key in lacking if given.isdisjoint((key.lower(), *_STAND_INS.get(key, ())))]
+    filled = {key.lower() for key, value in activity.settings.items() if value not in (None, "")}
+    present = {key.lower() for key in (*activity.raw, *activity.settings)}
+    return [key for key in lacking if key.lower() not in filled and present.isdisjoint(_STAND_INS.get(key, ()))]
 
 
 def mistyped_settings(activity: Activity) -> list[Misfit]:
