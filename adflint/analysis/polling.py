@@ -25,12 +25,14 @@ def is_poll(loop: Activity, roles: Roles) -> bool:
     return pauses(loop, roles) or only_checks(loop, roles)
 
 
+def url_texts(request: Activity) -> list[str]:
+    """A request's URL as written, and the values that the variables in it are set to."""
+    urls = [request.setting("url"), *(one.setting("value") for one in suppliers(request) if one.variable)]
+    return [text for _, text in strings_in(urls)]
+
+
 def asks_to_cancel(activity: Activity) -> bool:
-    """Whether it is a Web activity whose URL, or a variable in that, speaks of cancelling."""
-    if activity.kind != "webactivity":
-        return False
-    urls = [activity.setting("url"), *(one.setting("value") for one in suppliers(activity) if one.variable)]
-    return any("cancel" in text.lower() for _, text in strings_in(urls))
+    return activity.kind == "webactivity" and any("cancel" in text.lower() for text in url_texts(activity))
 
 
 def may_cancel(loop: Activity, roles: Roles) -> bool:

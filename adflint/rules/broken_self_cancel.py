@@ -3,14 +3,16 @@
 from collections.abc import Iterator
 
 from adflint.analysis.expression_failures import failing_step
-from adflint.analysis.polling import asks_to_cancel
+from adflint.analysis.polling import asks_to_cancel, url_texts
+from adflint.expressions.parser import parse
+from adflint.expressions.syntax import Literal, walk
 from adflint.model.activities import Activity
 from adflint.model.findings import ERROR, Fault
 from adflint.model.pipelines import Pipeline
 from adflint.proofs.goals import Goal
 from adflint.rules._catalogue import CONTROL_FLOW, rule
 from adflint.rules._context import Context
-from adflint.simulator.activities.cancelling import Obstacle, obstacle_in
+from adflint.simulator.activities.cancelling import PLACEHOLDER, Obstacle, obstacle_in
 
 _MOST_CALLERS = 3
 _REPAIRS = {
@@ -30,6 +32,9 @@ def check(pipeline: Pipeline, context: Context) -> Iterator[Fault]:
         witness = next(filter(None, map(context.prove, _goals(request, context))), None)
         failed = [step for step in witness.trace.runs_of(request) if step.failure] if witness else []
         if witness and (obstacle := next(filter(None, map(obstacle_in, failed)), None)):
+            # A placeholder in a parameter's default is there to be overridden.
+            if obstacle is Obstacle.PLACEHOLDER and not _has_written_placeholder(request):
+                continue
             key, remedy = _REPAIRS[obstacle]
             yield Fault(
                 ERROR,
@@ -41,6 +46,11 @@ def check(pipeline: Pipeline, context: Context) -> Iterator[Fault]:
                 obstacle.value,
                 details={"obstacle": obstacle},
             )
+
+
+def _has_written_placeholder(request: Activity) -> bool:
+    nodes = [node for text in url_texts(request) if (root := parse(text).root) for node in walk(root)]
+    return any(isinstance(node, Literal) and PLACEHOLDER.search(str(node.value)) for node in nodes)
 
 
 def _goals(request: Activity, context: Context) -> Iterator[Goal]:

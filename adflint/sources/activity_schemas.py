@@ -17,7 +17,7 @@ _TEXT = {"type": ["string", "object", "null"]}
 _FLAG = {"type": ["boolean", "string", "object", "null"]}
 _NUMBER = {"type": ["number", "string", "object", "null"]}
 _COMPUTED = {"type": ["array", "object", "string", "null"]}
-_REFERENCE = {**_OBJECT, "properties": {"referenceName": _TEXT, "parameters": _OBJECT}}
+_REFERENCE = {**_OBJECT, "required": ["referenceName"], "properties": {"referenceName": _TEXT, "parameters": _OBJECT}}
 _REQUEST = {"method": _TEXT, "url": _TEXT}
 
 # For each type, its required settings and then its optional ones.

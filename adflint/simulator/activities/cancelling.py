@@ -20,7 +20,7 @@ _CANCEL = re.compile(r"/pipelineruns/(‹.*?›|[^/]+)/cancel\b", re.IGNORECASE)
 _SERVICE = re.compile(r"^(?:https://)?‹|management\.|microsoft\.datafactory|azuresynapse", re.IGNORECASE)
 _UNKNOWN_PART = re.compile(r"‹.*?›", re.DOTALL)
 _TYPOGRAPHIC_DASH = re.compile("[\u2010-\u2015\u2212]")
-_PLACEHOLDER = re.compile(r"<[^<>/]*>|\{[^{}/]*\}|\[[^\[\]/]*\]")
+PLACEHOLDER = re.compile(r"<[^<>/]*>|\{[^{}/]*\}|\[[^\[\]/]*\]")
 
 
 class Obstacle(Enum):
@@ -60,7 +60,7 @@ def obstacle_in(step: Step) -> Obstacle | None:
     url = _UNKNOWN_PART.sub("", _url(step))
     if _TYPOGRAPHIC_DASH.search(url):
         return Obstacle.DASH
-    if _PLACEHOLDER.search(url):
+    if PLACEHOLDER.search(url):
         return Obstacle.PLACEHOLDER
     method = setting(step, "method")
     if isinstance(method, str) and method.upper() != "POST":
