@@ -19,7 +19,10 @@ from adflint.simulator.trace import Step, Trace
 
 _SINK = (("outputs",), ("typeProperties", "sink"))
 # With a condition anywhere in it, a script may clear only a part, or only once.
-_CLEARS = r"(?is)^(?!.*\b(?:where|if|join|partitions?)\b).*\b(?:truncate|delete\s+from)\b"
+_CLEARS = (
+    r"(?is)^(?!.*\b(?:where|(?<!table )if|partitions?)\b)"
+    r".*\b(?:truncate\s|drop\s+table\s|delete\s+from\s+\S+\s*(?:;|$))"
+)
 _HARMS = {
     "file": (
         "writes the same file, so they collide and only one item's data is kept",
