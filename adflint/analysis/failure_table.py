@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from adflint.analysis.failures import UNREACHED, Effect, can_fail, effect_of
+from adflint.analysis.reachability import runs_cleanly
 from adflint.analysis.roles import Roles
 from adflint.model.activities import Activity
 from adflint.model.pipelines import Pipeline
@@ -59,7 +60,9 @@ class FailureTable:
                 self._triggers.setdefault(pipeline, []).append(trigger)
 
     def rows(self, pipeline: Pipeline) -> list[Row]:
-        effects = [self.effect(activity) for activity in pipeline.active if can_fail(activity, self._factory)]
+        # A Fail on a failure path only passes on what another row is about.
+        own = [activity for activity in pipeline.active if activity.kind != "fail" or runs_cleanly(activity)]
+        effects = [self.effect(activity) for activity in own if can_fail(activity, self._factory)]
         return [Row(one, () if one.status == UNREACHED else self.endings(pipeline, one.status)) for one in effects]
 
     def effect(self, activity: Activity) -> Effect:
@@ -84,6 +87,18 @@ class FailureTable:
                 distinct.setdefault((one.pipeline, one.trigger, one.status, bool(one.notified)), one)
             self._above[key] = tuple(distinct.values()) or (Ending(pipeline, None, status),)
         return self._above[key]
+
+    def callers_see(self, effect: Effect) -> dict[Pipeline, tuple[str, frozenset[str]]]:
+        """Each pipeline above the failure, with how its run ends and the names of its notifications that go out."""
+        seen: dict[Pipeline, tuple[str, frozenset[str]]] = {}
+        pending = [(effect.failing.pipeline, effect.status)] if effect.status != UNREACHED else []
+        for pipeline, status in pending:
+            for call in self._factory.callers(pipeline):
+                ending, notified = self._in_caller(call, status)
+                if ending != UNREACHED and call.pipeline not in seen:
+                    seen[call.pipeline] = ending, frozenset(one.name for one in notified)
+                    pending.append((call.pipeline, ending))
+        return seen
 
     def _in_caller(self, call: Activity, status: str) -> tuple[str, tuple[Activity, ...]]:
         """A caller sees only the child's status, and only if it waits."""

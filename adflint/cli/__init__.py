@@ -11,7 +11,7 @@ import click
 from adflint.model.documents import ReadError, UsageError
 from adflint.version import __version__
 
-_COMMANDS = ("check", "simulate", "rules", "explain")
+_COMMANDS = ("check", "simulate", "test", "eval", "report", "diff", "rules", "explain")
 
 
 class _Commands(click.Group):

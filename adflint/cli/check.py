@@ -30,6 +30,10 @@ _RULES: dict[str, Any] = {"multiple": True, "callback": _names, "metavar": "RULE
 @click.option("--select", **_RULES, help="Run only these rules; also takes all and default.")
 @click.option("--ignore", **_RULES, help="Leave these rules out.")
 @click.option("--fail-on", type=click.Choice([*LEVELS, "never"]), help="Default: warning.")
+@click.option("--fix", is_flag=True, help="Write the fixes that only restore the evident intent, once verified.")
+@click.option("--unsafe-fixes", is_flag=True, help="Include the fixes that change how a run behaves.")
+@click.option("--diff", is_flag=True, help="Show what --fix would write, and write nothing. Exits 1 if there is any.")
+@click.option("--save-tests", type=click.Path(file_okay=False), help="Save each proof there as a regression test.")
 @config_option
 @click.option("--baseline", type=click.Path(dir_okay=False), help="Hide the faults that this file lists.")
 @click.option("--write-baseline", type=click.Path(dir_okay=False), help="Accept today's faults, in this file.")
@@ -44,6 +48,10 @@ def command(
     select: list[str],
     ignore: list[str],
     fail_on: str | None,
+    fix: bool,
+    unsafe_fixes: bool,
+    diff: bool,
+    save_tests: str | None,
     config: str | None,
     baseline: str | None,
     write_baseline: str | None,
@@ -62,16 +70,39 @@ def command(
       adflint check
       adflint check pipeline/Load.json --select swallowed-failure
       adflint check --format sarif --output adflint.sarif
+      adflint check --diff --unsafe-fixes
       adflint check --write-baseline adflint-baseline.json
     """
     paths = paths or (".",)
     settings = settings_for(paths, config).choosing(select, ignore)
     settings = settings._replace(baseline=None if write_baseline else baseline or settings.baseline)
-    loaded = read(paths, settings, allow_empty)
-    report = check(loaded, settings, with_progress)
+    if unsafe_fixes and not (fix or diff):
+        raise click.UsageError("--unsafe-fixes goes with --fix or --diff.")
+    style = style_for(color, verbose)._replace(show_hidden=show_suppressed)
+
+    def checked() -> Report:
+        return check(read(paths, settings, allow_empty), settings, with_progress)
+
+    report = checked()
+    if fix or diff or format_ == "sarif":
+        from adflint.cli import _fixing
+        from adflint.engine.fixing import Fixer
+
+        if diff:
+            click.get_current_context().exit(_fixing.preview(Fixer(report, settings, unsafe_fixes), report, style))
+        if fix:
+            prints_text = output or format_ in ("text", "concise")
+            report = _fixing.write(
+                Fixer(report, settings, unsafe_fixes), report, checked, style if prints_text else None
+            )
+        if format_ == "sarif":
+            report = Fixer(report, settings, unsafe=True).with_verified_fixes()
+    if save_tests:
+        from adflint.engine.saved_proofs import save_proofs
+
+        remark(f"Wrote {count(save_proofs(report.findings, save_tests), 'test')} to {save_tests}.")
     if write_baseline:
         report = _accept(report, write_baseline, settings)
-    style = style_for(color, verbose)._replace(show_hidden=show_suppressed)
     if output:
         write_text(output, renderer(format_)(report, style._replace(colour=False)))
     show(renderer("text" if output else format_)(report, style))

@@ -20,7 +20,9 @@ from adflint.reports.terminal import safe_json
 @click.option("--follow", multiple=True, metavar="ACTIVITY", help="Run the child of this call, and of no others.")
 @click.option("--waive-admission", is_flag=True, help="Run a pipeline that the service would refuse.")
 @click.option("--inputs", is_flag=True, help="Show the SQL, URLs and paths that each step would get.")
-@click.option("--format", "format_", type=click.Choice(["text", "json"]), default="text", help="Default: text.")
+@click.option(
+    "--format", "format_", type=click.Choice(["text", "json", "mermaid"]), default="text", help="Default: text."
+)
 @click.option("--verbose", "-v", is_flag=True, help="Show every iteration of long loops.")
 @colour_option
 def command(
@@ -53,5 +55,7 @@ def command(
     simulated = run_request(Request(path, pipeline, scenario, fail, params, values, trigger, followed, waive_admission))
     if format_ == "json":
         show(safe_json(simulated.result(inputs)))
+    elif format_ == "mermaid":
+        show(__import__("adflint.reports.mermaid", fromlist=["render"]).render(simulated))
     else:
         show(timeline.render(simulated, style_for(color, verbose), inputs))

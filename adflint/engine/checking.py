@@ -7,6 +7,7 @@ from adflint.analysis.redaction import Redactor
 from adflint.engine.baselines import Baseline
 from adflint.engine.grouping import group
 from adflint.engine.identity import Fingerprints, factory_ids, resource_ids
+from adflint.engine.offers import with_offer
 from adflint.engine.progress import Progress, silently
 from adflint.engine.settings import Settings
 from adflint.engine.suppressions import Suppressions
@@ -58,7 +59,7 @@ class Report(NamedTuple):
 def read(paths: Sequence[str], settings: Settings, allow_empty: bool = False) -> Loaded:
     # A misspelt rule is worth hearing of before a long read.
     settings.rules()
-    return load(paths, allow_empty)
+    return load(paths, allow_empty, settings.excluder())
 
 
 def check(loaded: Loaded, settings: Settings, progress: Progress = silently) -> Report:
@@ -75,7 +76,8 @@ def check(loaded: Loaded, settings: Settings, progress: Progress = silently) -> 
         hidden: list[Member] = []
         for member, suppressed in checker.members(resource, report.undecided):
             (hidden if suppressed or (baseline and baseline.covers(member)) else shown).append(member)
-        report.findings.extend(group(shown, checker.names[resource], fingerprints, report.redactor))
+        findings = group(shown, checker.names[resource], fingerprints, report.redactor)
+        report.findings.extend(with_offer(finding, checker.context) for finding in findings)
         report.hidden.extend(group(hidden, checker.names[resource], fingerprints, report.redactor))
     report.findings.sort(key=_position)
     report.hidden.sort(key=_position)

@@ -94,11 +94,15 @@ def checked_scenario(data: Mapping[str, Json], factory: Factory, pipeline: Pipel
             raise UsageError(f'What is assumed of "{name}" does not suit it. Give {wanted}.')
     if scenario.trigger:
         _require_trigger(scenario.trigger, factory, pipeline)
-    try:
-        Timestamp.read(scenario.start_time)
-    except Undocumented:
-        raise UsageError(f'"{scenario.start_time}" is not a time such as 2026-01-31T06:00:00Z.') from None
+    start_time(scenario.start_time)
     return scenario
+
+
+def start_time(text: str) -> str:
+    try:
+        return Timestamp.read(text)._replace(utc=True).text
+    except Undocumented:
+        raise UsageError(f'"{text}" is not a time such as 2026-01-31T06:00:00Z.') from None
 
 
 def _require_readable(term: str, names: Names, pipeline: Pipeline) -> None:

@@ -92,9 +92,14 @@ def choose_pipeline(loaded: Loaded, name: str | None, trigger: str | None = None
 def run(factory: Factory, pipeline: Pipeline, data: Mapping[str, Json]) -> Simulated:
     """`data` is a scenario that fits the schema."""
     trace = simulate(factory, pipeline, checked_scenario(data, factory, pipeline))
-    given = {name.lower(): value for name, value in trace.scenario.parameters.items()}
+    return Simulated(trace, redactor_for(factory, pipeline, data))
+
+
+def redactor_for(factory: Factory, pipeline: Pipeline, data: Mapping[str, Json]) -> Redactor:
+    """Hides the factory's secrets, and those that the scenario brings."""
+    given = {name.lower(): value for name, value in data.get("parameters", {}).items()}
     secure = [{"type": one.declared, "value": given.get(key)} for key, one in pipeline.parameters.items()]
-    return Simulated(trace, Redactor(factory.resources, [dict(data), secure]))
+    return Redactor(factory.resources, [dict(data), secure])
 
 
 def typed_arguments(pairs: Sequence[str], declared: Mapping[str, Declaration]) -> dict[str, Value]:

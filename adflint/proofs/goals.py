@@ -25,7 +25,8 @@ class Goal(NamedTuple):
 
     `outcomes` and `answers` are scripted as given, and their activities are reached too. `follow` lists calls whose
     child must really run, outermost first; activities of those children may then be named in the other fields.
-    `base` holds any other scenario lines. With `explore`, other branches are tried too if the harm does not show.
+    `base` holds any other scenario lines; its outcomes are never shrunk away.
+    With `explore`, other branches are tried too if the harm does not show.
     `searched` is for a claim that something never happens: what the complete search covered.
     """
 

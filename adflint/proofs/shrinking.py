@@ -48,7 +48,8 @@ def _smaller(goal: Goal, trace: Trace) -> Iterator[Scenario]:
         # The solver has already left out the values that it does not need, unless the failures have changed since.
         solved = field not in ("activities", "assume") and scenario.activities.keys() == _planned(goal)
         for name in lines:
-            if not solved or name in getattr(goal.base, field):
+            given = name in getattr(goal.base, field)
+            if not (given and field == "activities") and (given or not solved):
                 fewer: Json = {field: {key: line for key, line in lines.items() if key != name}}
                 yield scenario._replace(**fewer)
 

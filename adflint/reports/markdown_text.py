@@ -27,11 +27,6 @@ def code(text: str) -> str:
     return f"{fence}{space}{text}{space}{fence}"
 
 
-def code_cell(text: str) -> str:
-    """A code span for a table, where a bar would end the cell."""
-    return code(text).replace("|", r"\|")
-
-
 def code_block(lines: list[str], language: str = "text") -> str:
     body = "\n".join(map(safe, lines))
     fence = _fence(body, 3)

@@ -11,7 +11,7 @@ from adflint.model.wording import count, duration
 from adflint.reports.terminal import Style, pad, safe, width
 from adflint.simulator.inputs import resolved_inputs
 from adflint.simulator.narration import describe_decision, reason, shorten, verdict
-from adflint.simulator.results import variables
+from adflint.simulator.results import flattened, variables
 from adflint.simulator.trace import Frame, Step
 
 _WIDEST_NAME = 48
@@ -101,12 +101,6 @@ def _inside(step: Step, everything: bool) -> Iterator[Frame | str]:
 
 
 def _inputs(step: Step) -> Iterator[str]:
-    pending = list(reversed(plain(resolved_inputs(step)).items()))
-    while pending:
-        name, value = pending.pop()
-        if isinstance(value, dict):
-            pending += [(f"{name}.{key}", item) for key, item in reversed(value.items()) if key != "type"]
-        elif isinstance(value, list) and any(isinstance(item, dict) for item in value):
-            pending += reversed([(f"{name}[{position}]", item) for position, item in enumerate(value)])
-        else:
+    for name, value in flattened(plain(resolved_inputs(step))).items():
+        if not name.endswith(".type"):
             yield f"{name} = {value if isinstance(value, str) else _show(value)}"

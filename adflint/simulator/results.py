@@ -78,3 +78,14 @@ def _event(step: Step, with_inputs: bool) -> dict[str, Json]:
 
 def _seconds(time: float) -> float:
     return int(time) if time == int(time) else time
+
+
+def flattened(value: Json, path: str = "") -> dict[str, Json]:
+    """Nested settings by dotted path, such as `outputs[0].location.fileName`. A list of plain values stays whole."""
+    if isinstance(value, dict):
+        parts = {f"{path}.{key}" if path else key: item for key, item in value.items()}
+    elif isinstance(value, list) and any(isinstance(item, dict) for item in value):
+        parts = {f"{path}[{position}]": item for position, item in enumerate(value)}
+    else:
+        return {path: value}
+    return {name: leaf for inner, item in parts.items() for name, leaf in flattened(item, inner).items()}

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from adflint.reports.markdown_text import code, code_block, code_cell, prose
+from adflint.reports.markdown_text import code, code_block, prose
 from adflint.reports.terminal import safe
 
 MARKDOWN = MarkdownIt("commonmark").enable(["table", "strikethrough"])
@@ -32,7 +32,6 @@ def test_text_is_shown_as_written(text):
 def test_text_stays_in_its_cell(text):
     before, after = "<table><thead><tr><th>", "</th></tr></thead></table>"
     assert shown(f"| {prose(text)} |\n|---|", before, after) == safe(text).strip()
-    assert shown(f"| {code_cell(text)} |\n|---|", f"{before}<code>", f"</code>{after}") == safe(text)
 
 
 def test_nobody_is_mentioned_and_nothing_is_linked():

@@ -1,0 +1,44 @@
+"""What `--fix` did, and what `--diff` shows."""
+
+import re
+from collections.abc import Sequence
+from difflib import unified_diff
+
+from adflint.analysis.redaction import Redactor
+from adflint.engine.fixing import Rewrite
+from adflint.model.wording import count
+from adflint.reports.terminal import Style, safe
+
+_COLOURS = {"+": "good", "-": "error", "@": "gutter"}
+
+
+def applied(rewrites: Sequence[Rewrite], redactor: Redactor, style: Style, written: bool) -> str:
+    lines = []
+    for rewrite in rewrites:
+        lines.append(style.paint(safe(rewrite.document.path), "bold"))
+        effects: dict[tuple[str, str], list[str]] = {}
+        for one in rewrite.applied:
+            effects.setdefault((one.rule, one.summary), []).extend(filter(None, [one.effect]))
+        for (rule, summary), listed in effects.items():
+            title = style.paint(f"{'fixed' if written else 'fix'}[{rule}]", "good")
+            lines += [
+                f"  {title}: {safe(redactor.text(summary))}",
+                *(f"    {safe(redactor.text(one))}" for one in listed),
+            ]
+    faults = count(sum(len(rewrite.applied) for rewrite in rewrites), "fault")
+    total = f"{'Fixed' if written else 'Would fix'} {faults} in {count(len(rewrites), 'file')}."
+    return "\n".join([*lines, style.paint(total, "bold")])
+
+
+def diff(rewrites: Sequence[Rewrite], redactor: Redactor, style: Style) -> str:
+    """A unified diff. It applies as a patch unless it has had to hide a secret or a control character."""
+    lines = []
+    for document, text, _ in rewrites:
+        old, new = (re.findall(r"[^\n]*\n|[^\n]+", redactor.text(side)) for side in (document.text, text))
+        for line in unified_diff(old, new, f"{safe(document.path)}\t", f"{safe(document.path)}\t"):
+            body = line.rstrip("\r\n")
+            shown = "\t".join(map(safe, body.split("\t"))) + "\r" * line.endswith("\r\n")
+            lines.append(style.paint(shown, _COLOURS[line[0]]) if line[0] in _COLOURS else shown)
+            if not line.endswith("\n"):
+                lines.append("\\ No newline at end of file")
+    return "\n".join(lines)

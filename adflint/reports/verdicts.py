@@ -1,0 +1,65 @@
+"""What `adflint test` found."""
+
+import json
+
+from adflint.engine.expectations import Absent
+from adflint.engine.testing import Suite, Verdict
+from adflint.model.documents import Json
+from adflint.model.wording import count, quoted
+from adflint.reports import junit_xml
+from adflint.reports.terminal import Style, safe
+
+
+def render(suite: Suite, style: Style) -> str:
+    lines = []
+    for verdict in suite.verdicts:
+        word, role = ("passed", "good") if verdict.passed else ("ERROR" if verdict.error else "FAILED", "error")
+        title = f"{verdict.path}: {verdict.description}" if verdict.description else verdict.path
+        lines += [
+            f"{style.paint(f'{word:6}', role)} {safe(title)}",
+            *(f"         {safe(one)}" for one in _details(verdict)),
+        ]
+    coverage = suite.coverage()
+    missed = [f'"{one.name}": {quoted([a.name for a in rest], most=50)}' for one, rest in coverage.items() if rest]
+    if untested := suite.untested():
+        missed.append(f"all of {quoted(untested, most=len(untested) if style.verbose else 8)}")
+    if missed:
+        lines += ["", style.paint("No test reached", "bold"), *(f"  - {safe(one)}" for one in missed)]
+    passed = sum(verdict.passed for verdict in suite.verdicts)
+    total = sum(len(pipeline.active) for pipeline in coverage)
+    reached = f"{total - sum(map(len, coverage.values())):,} of {count(total, 'activity', 'activities')}"
+    tally = f"{passed} passed, {len(suite.verdicts) - passed} failed"
+    closing = f"{tally}; reached {reached} in {count(len(coverage), 'pipeline')}."
+    return "\n".join([*lines, "", style.paint(closing, "bold")])
+
+
+def _details(verdict: Verdict) -> list[str]:
+    def shown(value: Json) -> str:
+        return value.text if isinstance(value, Absent) else json.dumps(verdict.redactor.json(value), ensure_ascii=False)
+
+    if verdict.error:
+        return [
+            verdict.error.message
+            if verdict.error.path == verdict.path and not verdict.error.line
+            else str(verdict.error)
+        ]
+    lines = [
+        line
+        for one in verdict.unmet
+        for line in (one.what, f"  expected  {shown(one.expected)}", f"  actual    {shown(one.actual)}")
+    ]
+    if verdict.still:
+        lines += [
+            "all that must not happen still does:",
+            *(f"  {one.what} is {shown(one.actual)}" for one in verdict.still),
+        ]
+    return [*lines, verdict.redactor.text(f"{verdict.reason}.")] if lines and verdict.reason else lines
+
+
+def render_junit(suite: Suite) -> str:
+    cases = []
+    for verdict in suite.verdicts:
+        details = _details(verdict)
+        problem = junit_xml.Problem("error" if verdict.error else "failure", details[0], details) if details else None
+        cases.append(junit_xml.Case(verdict.description or verdict.path, problem, verdict.path))
+    return junit_xml.junit_xml("adflint test", [junit_xml.Suite("pipeline tests", cases)])
