@@ -1,5 +1,6 @@
 """Letters in a date format that mean something else in .NET than where their author learnt them."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 from adflint.expressions.date_formats import Token, tokens
@@ -18,6 +19,7 @@ class Slip(NamedTuple):
     certain: bool = True
 
 
+@lru_cache(maxsize=1024)
 def slips(pattern: str) -> list[Slip]:
     """In the order written."""
     try:

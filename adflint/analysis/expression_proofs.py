@@ -1,6 +1,6 @@
 """Proves what a part of an expression does. Outside an activity no run evaluates it, so there the text is the proof."""
 
-from collections.abc import Callable, Container
+from collections.abc import Callable, Container, Iterator
 from typing import NamedTuple
 
 from adflint.analysis.expression_failures import expression_fails
@@ -8,7 +8,6 @@ from adflint.analysis.hindsight import Hindsight, Wishes, steered
 from adflint.analysis.written import Written
 from adflint.expressions.syntax import Call, Literal
 from adflint.expressions.values import Value, plain, term_of
-from adflint.model.activities import Activity
 from adflint.model.findings import STATIC, Evidence, Proof
 from adflint.proofs.goals import Goal, Remark
 from adflint.proofs.prover import Prover, Witness
@@ -27,7 +26,7 @@ Teller = Callable[[Hindsight], str | None]
 def shown(value: Value) -> str:
     """A value as a proof quotes it."""
     text = plain(value)
-    return shorten(term_of(text).replace("\n", "↵"))
+    return shorten(f"'{text}'".replace("\n", "↵") if isinstance(text, str) else term_of(text))
 
 
 def prove_failure(
@@ -42,26 +41,31 @@ def prove_failure(
 
 
 def prove_reaching(prover: Prover, written: Written, node: Call | Literal, goal: Goal) -> Witness | None:
-    """Prove the goal, if need be with values that take the arms of if() in which the node stands."""
-    if witness := prover.prove(goal):
-        return witness
-    if written.activity is None or not any(
-        one.function in ("if", "and", "or") for one in written.site.expression.calls
-    ):
-        return None
-    arrival = prover.prove(goal._replace(harm=_runs(written.activity), explore=False))
-    base = arrival and _steer(prover, written, node, arrival, lambda seen: ())
-    return prover.prove(goal._replace(base=base)) if base and base != goal.base else None
+    """Prove the goal, if need be with the failures and values that take the arms of if() in which the node stands."""
+    return next(filter(None, map(prover.prove, _ways_in(prover, written, node, goal))), None)
 
 
-def _runs(activity: Activity) -> Callable[[Trace], list[Step]]:
-    return lambda trace: trace.runs_of(activity)[:1]
+def _ways_in(prover: Prover, written: Written, node: Call | Literal, goal: Goal) -> Iterator[Goal]:
+    yield goal
+    activity, expression = written.activity, written.site.expression
+    if activity is None:
+        return
+    watched = [read.name for read in expression.references if read.keys[:1] in (("status",), ("error",))]
+    failing = [one for one in dict.fromkeys(map(goal.pipeline.find, watched)) if one and one.enabled]
+    goals = [goal, *(goal._replace(fail=[*goal.fail, one]) for one in failing)]
+    yield from goals[1:]
+    for each in goals if any(call.function in ("if", "and", "or") for call in expression.calls) else ():
+        arrival = prover.prove(each._replace(harm=lambda trace: trace.runs_of(activity)[:1], explore=False))
+        if arrival and (base := _steer(prover, written, node, arrival, lambda seen: ())) != goal.base:
+            yield each._replace(base=base)
 
 
 def _steer(prover: Prover, written: Written, node: Call | Literal, arrival: Witness, wishes: Wishes) -> Scenario:
+    """The goal's scenario lines, and values that lead to the node. The route's own values are found again later."""
     goal = arrival.goal
-    trace = prover.run(goal.pipeline, arrival.trace.scenario, Mode(open_defaults=True))
-    for step in trace.runs_of(goal.reach[0])[:1]:
+    route = arrival.trace.scenario._replace(values=goal.base.values, parameters=goal.base.parameters)
+    trace = prover.run(goal.pipeline, route, Mode(independent=True, open_defaults=True))
+    for step in trace.runs_of(written.activity)[:1] if written.activity else ():
         seen = Hindsight(trace, step, written.site)
         return steered(goal.base, seen.conditions(node), wishes(seen))
     return goal.base

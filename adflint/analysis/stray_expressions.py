@@ -1,20 +1,27 @@
 """Text that was meant as an expression, but that the service passes on as it stands."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import lru_cache
+from itertools import islice
 from typing import NamedTuple
 
 from adflint.expressions.functions import FUNCTIONS
 from adflint.expressions.parser import parse
 from adflint.expressions.syntax import Call, Interpolation, Literal
+from adflint.model.activities import INNER_LISTS
 from adflint.model.documents import Json, Pointer
 
-_OPENING = r"(?<!@)(?P<mark>\$?\{\s*@?|@\s+\{|@\(|@)\s*(?P<name>[A-Za-z]\w*)\("
+_OPENING = r"(?<!@)(?P<mark>\$?\{\s*+@?|@\s++\{|@\(|@)\s*+(?P<name>[A-Za-z]\w*)\("
 _PIECE = r"'[^']*'|[()\[\]]"
 _SELECTOR = r"\??\.[^\W\d]\w*|\??\[(?:'[^']*'|\d+)\]"
-# Prose and names, and what only describes the data.
-_NOT_SENT = frozenset({"description", "userProperties", "schema", "structure", "mappings"})
+# Each may be scanned to the end of the text, so their number is capped.
+_MOST_OPENINGS = 200
+# Prose, wiring, and what only describes the data.
+_NOT_SENT = INNER_LISTS | {
+    *("description", "annotations", "userProperties", "dependsOn", "policy", "defaultValue"),
+    *("schema", "structure", "mappings"),
+}
 
 
 class Stray(NamedTuple):
@@ -26,23 +33,23 @@ class Stray(NamedTuple):
     meant: str | None
 
 
-def texts_with(marks: str, entries: Iterable[tuple[str | int, Json]], pointer: Pointer) -> list[tuple[Pointer, str]]:
-    """The strings under `entries` that hold `marks`. It is run on every setting of a factory, so it is kept lean."""
-    found = []
-    for key, value in entries:
+def collect_texts(mark: str, holder: Json, pointer: Pointer, found: list[tuple[Pointer, str]]) -> None:
+    """Add the strings in an object or list that hold `mark`, other than those of inner activities."""
+    for key, value in holder.items() if type(holder) is dict else enumerate(holder):
         kind = type(value)
         if kind is str:
-            if marks in value and key not in _NOT_SENT:
+            # Nearly every expression is well formed and has one @, at its start.
+            if mark in value and value.rfind("@") and key not in _NOT_SENT:
                 found.append(((*pointer, key), value))
-        elif kind is dict and key not in _NOT_SENT:
-            found += texts_with(marks, value.items(), (*pointer, key))
-        elif kind is list and key not in _NOT_SENT:
-            found += texts_with(marks, enumerate(value), (*pointer, key))
-    return found
+        elif (kind is dict or kind is list) and value and key not in _NOT_SENT:
+            collect_texts(mark, value, (*pointer, key), found)
 
 
 @lru_cache(maxsize=50_000)
 def strays(text: str) -> tuple[Stray, ...]:
+    # A definition that is sent to the service's own API holds expressions for a later run.
+    if "pipelineReference" in text or '"Expression"' in text:
+        return ()
     if text[:1] == "@" and text[1:2] != "{":
         return tuple(_in_quotes(text)) if "@" in text[1:] else ()
     bare = text.strip()
@@ -77,16 +84,16 @@ def _in_quotes(text: str) -> Iterator[Stray]:
 
 
 def _marked_calls(text: str, start: int) -> Iterator[tuple[int, int]]:
-    for opening in re.compile(r"@\{?(?=[A-Za-z]\w*\()").finditer(text, start):
+    for opening in islice(re.compile(r"@\{?(?=[A-Za-z]\w*\()").finditer(text, start), _MOST_OPENINGS):
         end = _end_of_call(text, opening.end(), len(text))
         if end and _reads_the_run("@" + text[opening.end() : end].replace(" '", "'")):
-            yield opening.start(), end
+            yield opening.start(), end + (opening[0] == "@{" and text[end : end + 1] == "}")
 
 
 def _in_text(text: str, start: int, stop: int) -> Iterator[Stray]:
     if text.find("(", start, stop) < 0:
         return
-    for opening in re.compile(_OPENING).finditer(text, start, stop):
+    for opening in islice(re.compile(_OPENING).finditer(text, start, stop), _MOST_OPENINGS):
         if opening.start() < start or opening["name"].lower() not in FUNCTIONS or _in_comment(text, opening.start()):
             continue
         end = _end_of_call(text, opening.start("name"), stop)

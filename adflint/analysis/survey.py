@@ -94,11 +94,12 @@ def _argument_topics(function: Function, call: Call) -> Iterator[tuple[Topic, Ca
             yield _BY_ARGUMENT[function.takes[place]], call, position
         elif isinstance(argument, Literal) and isinstance(argument.value, str) and "\\" in argument.value:
             yield Topic.BACKSLASH, call, position
-        if function.strict and accepted and _plain_type(argument) not in accepted:
+        if function.strict and accepted and plain_type(argument) not in accepted:
             yield Topic.TYPED_ARGUMENT, call, position
 
 
-def _plain_type(node: Node) -> str | None:
+def plain_type(node: Node) -> str | None:
+    """The type that shows without evaluating the node. What arithmetic gives is taken for an integer."""
     if isinstance(node, Literal):
         return type_of(node.value)
     function = FUNCTIONS.get(node.function) if isinstance(node, Call) and not node.selectors else None

@@ -82,9 +82,9 @@ def misfit(value: Value, accepted: frozenset[str], resource: Resource, factory: 
         return Typed(found, Scenario())
     if value.kind == "output":
         return Typed(found, Scenario(values={value.term: _SAMPLES[found]}))
-    parameter = resource.parameters[value.key.lower()]
+    parameter = resource.parameters.get(str(value.key).lower())
     # The service does not hold a parameter to its declared type, so what callers pass counts too.
-    if any(expected_type(one) != found for one in _arguments(parameter, resource, factory)):
+    if not parameter or any(expected_type(one) != found for one in _arguments(parameter, resource, factory)):
         return None
     if usable_default(parameter) is not None:
         return Typed(found, Scenario())
@@ -105,6 +105,11 @@ def argument_lists(pipeline: Resource, factory: Factory) -> list[tuple[Resource,
         entries = [pointer for name, pointer in trigger_targets(trigger) if name.lower() == pipeline.name.lower()]
         lists += [(trigger, dig(trigger.properties, *pointer, "parameters")) for pointer in entries]
     return [(one, {name.lower(): value for name, value in as_object(passed).items()}) for one, passed in lists]
+
+
+def readers_of(pipeline: Pipeline, parameter: str) -> list[Activity]:
+    key = parameter.lower()
+    return [one for one in pipeline.active if any(read.name.lower() == key for read in one.references("parameter"))]
 
 
 def _arguments(parameter: Declaration, pipeline: Resource, factory: Factory) -> list[Value]:

@@ -29,6 +29,11 @@ class Written(NamedTuple):
         return self.site.expression.text
 
     @property
+    def setting(self) -> str:
+        """Its place, without the positions in lists."""
+        return ".".join(step for step in self.site.pointer if isinstance(step, str))
+
+    @property
     def is_default(self) -> bool:
         return self.activity is None and self.site.pointer[0] in ("parameters", "variables")
 
@@ -68,9 +73,8 @@ class Written(NamedTuple):
         replacement: str | None = None,
     ) -> Fault:
         """Faults of a resource with one `cause` are one finding. `replacement` repairs the text at `place`."""
-        setting = ".".join(step for step in self.site.pointer if isinstance(step, str))
         details = {} if replacement is None else {"replacement": replacement}
-        fault = Fault(level, message, remedy, evidence, self.activity, place, label, key=f"{setting}:{cause}")
+        fault = Fault(level, message, remedy, evidence, self.activity, place, label, key=f"{self.setting}:{cause}")
         return fault._replace(group=cause, together=_together, details=details)
 
 

@@ -7,10 +7,10 @@ from adflint.analysis.expression_proofs import prove_value, shown
 from adflint.analysis.hindsight import Hindsight
 from adflint.analysis.survey import Topic, Use, uses
 from adflint.analysis.types import expected_type, types_in
-from adflint.analysis.written import HOLD_EXPRESSIONS
+from adflint.analysis.written import HOLD_EXPRESSIONS, Written
 from adflint.expressions.inference import infer
 from adflint.expressions.syntax import Call, Literal, Node, walk
-from adflint.expressions.values import Derived
+from adflint.expressions.values import Derived, parts_of
 from adflint.model.findings import WARNING, Evidence, Fault
 from adflint.model.pipelines import Pipeline
 from adflint.model.resources import Resource
@@ -24,7 +24,9 @@ _MEANT = {"n": "\n", "r": "\r", "t": "\t"}
 
 @rule(EXPRESSIONS, WARNING, "'\\n' is meant as a line break, but is a backslash and an n", kinds=HOLD_EXPRESSIONS)
 def check(resource: Resource, context: Context) -> Iterator[Fault]:
-    for use in uses(resource, Topic.BACKSLASH):
+    # One run shows the harm of every escape in an expression. The outermost call is the one to show.
+    proved: dict[Written, Evidence | None] = {}
+    for use in reversed(uses(resource, Topic.BACKSLASH)):
         written, call, position = use
         literal = use.argument
         if not isinstance(literal, Literal) or not re.fullmatch(r"(?:\\[nrt])+", str(literal.value)):
@@ -34,7 +36,9 @@ def check(resource: Resource, context: Context) -> Iterator[Fault]:
         searching = call.function in _SEARCHES and position == 1
         if not (_misses_the_real_one(use, meant, encoded) if searching else _is_read_as_it_stands(use)):
             continue
-        if evidence := _evidence(use, meant if searching else None, context):
+        if written not in proved:
+            proved[written] = _evidence(use, meant if searching else None, context)
+        if evidence := proved[written]:
             what = "a tab" if meant == "\t" else "a line break"
             does = (
                 f"looks for the characters {literal.value}" if searching else f"writes the characters {literal.value}"
@@ -49,7 +53,7 @@ def check(resource: Resource, context: Context) -> Iterator[Fault]:
                 "search" if searching else "write",
                 "a backslash and a letter",
                 replacement,
-            )._replace(key=f"{call.function}/{literal.value}")
+            )._replace(key=f"{written.setting}/{call.function}/{literal.value}")
 
 
 def _misses_the_real_one(use: Use, meant: str, encoded: str) -> bool:
@@ -92,8 +96,17 @@ def _is_read_as_it_stands(use: Use) -> bool:
 def _evidence(use: Use, sought: str | None, context: Context) -> Evidence | None:
     call = use.call._replace(selectors=())
 
-    def tell(seen: Hindsight) -> str:
-        given = f" of {shown(seen.value(call.args[0]))}" if sought and isinstance(seen.value(call.args[0]), str) else ""
+    reads = use.written.site.expression.references
+    of_an_error = sought and any(
+        read.keys[:1] == ("error",) and call.start < read.call.start < call.end for read in reads
+    )
+
+    def tell(seen: Hindsight) -> str | None:
+        text = seen.value(call.args[0])
+        # Where nothing has failed, there is no error text to search.
+        if of_an_error and (not text or any(part is None for part in parts_of(text))):
+            return None
+        given = f" of {shown(text)}" if sought and isinstance(text, str) else ""
         return f"{call.spelling}(){given} gives {shown(seen.value(call))}"
 
     def two_lines(seen: Hindsight) -> list[Constraint]:

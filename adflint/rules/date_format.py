@@ -28,7 +28,8 @@ _CLOCKS = (Scenario(), Scenario(start_time="2026-03-17T02:45:09.0000000Z"))
 )
 def check(resource: Resource, context: Context) -> Iterator[Fault]:
     for use in uses(resource, Topic.FORMAT):
-        if fixed := fixed_text(use):
+        fixed = fixed_text(use)
+        if fixed and (len(fixed[0]) == 1 or slips(fixed[0])):
             yield from (_single_letter if len(fixed[0]) == 1 else _custom)(use, *fixed, context)
 
 

@@ -9,7 +9,7 @@ from adflint.expressions.errors import ExpressionError, LimitError
 from adflint.expressions.functions import FUNCTIONS
 from adflint.model.findings import ERROR, STATIC, Evidence, Fault
 from adflint.model.pipelines import Pipeline
-from adflint.model.properties import as_text, dig
+from adflint.model.properties import dig
 from adflint.model.resources import Resource
 from adflint.rules._catalogue import EXPRESSIONS, rule
 from adflint.rules._context import Context
@@ -21,6 +21,7 @@ _REMEDIES = {
     "inner-at": "Remove this @, and any braces that belong to it.",
     "dash": "Read the name in square brackets, or rename it without the dash.",
     "operator": "Write the function in place of the operator.",
+    "bare-name": "Write pipeline().parameters.name, variables('name') or 'text'. For a plain @ at the start, write @@.",
     "comment": "Move the comment to the activity's description.",
 }
 _OTHERWISE = "Correct it in the expression builder. If it is meant as text, write @@ for the @."
@@ -59,7 +60,8 @@ def _evidence(written: Written, context: Context) -> Evidence | None:
 def _is_no_expression(written: Written, error: ExpressionError) -> bool:
     """Whether it is a secret that happens to hold an @, or a marker such as @Name@ that a deployment replaces."""
     holder = written.activity.raw if written.activity else written.resource.properties
-    if as_text(dig(holder, *written.site.pointer[:-1], "type")).lower() == "securestring":
+    pointer = written.site.pointer
+    if re.search("(?i)securestring|password|secret", f"{dig(holder, *pointer[:-1], 'type')} {pointer[-1]}"):
         return not looks_like_call(written.text)
     resource, name = written.resource, error.subject.lower()
     declared = name in resource.parameters or (isinstance(resource, Pipeline) and name in resource.variables)

@@ -4,15 +4,16 @@ from collections.abc import Iterator
 
 from adflint.analysis.expression_proofs import prove_failure
 from adflint.analysis.survey import Topic, survey, uses
-from adflint.analysis.types import argument_lists
+from adflint.analysis.types import argument_lists, readers_of
 from adflint.analysis.written import HOLD_EXPRESSIONS, Written
-from adflint.expressions.syntax import Call
+from adflint.expressions.syntax import Call, Literal
 from adflint.model.activities import FOR_EACH, Activity
-from adflint.model.findings import ERROR, STATIC, WARNING, Fault
+from adflint.model.findings import ERROR, NOTE, STATIC, WARNING, Fault
 from adflint.model.pipelines import Pipeline
 from adflint.model.resources import Resource
 from adflint.rules._catalogue import EXPRESSIONS, rule
 from adflint.rules._context import Context
+from adflint.simulator.inputs import dataset_references
 
 _PIPELINE_ONLY = frozenset({"pipeline", "variables", "activity", "item"})
 _PASS_IT_IN = {
@@ -36,15 +37,45 @@ def check(resource: Resource, context: Context) -> Iterator[Fault]:
     for written in survey(resource).expressions:
         for call in written.site.expression.calls:
             if call.function in _PIPELINE_ONLY and not written.is_default:
-                message = f"{written.owner} uses {call.spelling}(), which only a pipeline's activities can"
-                remedy, place = _PASS_IT_IN[resource.kind], written.at(call)
-                yield written.fault(ERROR, message, remedy, STATIC, place, call.function, "out of sight here")
+                yield _outside_a_pipeline(written, call, context)
+
+
+def _outside_a_pipeline(written: Written, call: Call, context: Context) -> Fault:
+    resource, level = written.resource, ERROR
+    cause = "which only a pipeline's activities can"
+    # Working factories have datasets that read the run of the activity which uses them.
+    if resource.kind == "dataset" and call.function != "pipeline":
+        stranded = next((one for one in _users(resource, context) if not _has(one, call)), None)
+        if stranded:
+            cause = f'which has no value where "{stranded.name}" of "{stranded.pipeline.name}" uses the dataset'
+        else:
+            level, cause = NOTE, "which is documented for a pipeline's activities only"
+    message, remedy = f"{written.owner} reads {call.spelling}(), {cause}", _PASS_IT_IN[resource.kind]
+    return written.fault(level, message, remedy, STATIC, written.at(call), call.function, "out of sight here")
+
+
+def _users(dataset: Resource, context: Context) -> Iterator[Activity]:
+    activities = (one for pipeline in context.factory.pipelines for one in pipeline.active)
+    return (one for one in activities if dataset.name.lower() in (name.lower() for _, name in dataset_references(one)))
+
+
+def _has(user: Activity, call: Call) -> bool:
+    if call.function == "item":
+        return _in_a_loop(user)
+    name = call.args[0].value if call.args and isinstance(call.args[0], Literal) else None
+    if not isinstance(name, str):
+        return True
+    return name.lower() in user.pipeline.variables if call.function == "variables" else bool(user.pipeline.find(name))
+
+
+def _in_a_loop(activity: Activity) -> bool:
+    return any(outer.kind == FOR_EACH for outer in activity.containers)
 
 
 def _is_offered(activity: Activity, written: Written, call: Call) -> bool:
     if call.function == "item":
         filtering = activity.kind == "filter" and written.site.pointer[1:2] == ("condition",)
-        return filtering or any(outer.kind == FOR_EACH for outer in activity.containers)
+        return filtering or _in_a_loop(activity)
     # Whether trigger() works inside a pipeline is undocumented.
     return call.function.startswith("trigger") or not _INLINE.isdisjoint(written.site.pointer)
 
@@ -66,8 +97,7 @@ def _in_activity(written: Written, call: Call, context: Context) -> Iterator[Fau
 def _as_default(pipeline: Pipeline, written: Written, call: Call, context: Context) -> Iterator[Fault]:
     """Studio copies a default into a new trigger, where it works. It does harm only where nothing is passed."""
     section, name = written.site.pointer[0], str(written.site.pointer[1])
-    reads = (read for activity in pipeline.active for read in activity.references("parameter"))
-    if section != "parameters" or not any(read.name.lower() == name.lower() for read in reads):
+    if section != "parameters" or not readers_of(pipeline, name):
         return
     starters = argument_lists(pipeline, context.factory)
     silent = [one for one, passed in starters if name.lower() not in passed]

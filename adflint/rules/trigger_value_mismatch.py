@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from adflint.analysis.survey import Topic, uses
+from adflint.analysis.types import readers_of
 from adflint.analysis.written import Written
 from adflint.expressions.errors import ExpressionError
 from adflint.expressions.evaluator import value_of
@@ -65,27 +66,24 @@ def _repeated_container(written: Written, call: Call, context: Context) -> Itera
     keys = ".".join(str(selector.name) for selector in call.selectors[:-1])
     term = f"{call.spelling}().{keys}{'.' if keys else ''}folderPath"
     base = Scenario(trigger=trigger.name, values={term: path})
-    for reader in pipeline.active:
-        if any(read.name.lower() == parameter.lower() for read in reader.references("parameter")):
-            follow = [reader] if reader.kind in CALLS else []
-            goal = Goal(pipeline, _opens(container, path), reach=[reader], follow=follow, base=base)
-            if evidence := context.prove(goal):
-                yield written.fault(
-                    ERROR,
-                    f'"{pipeline.name}" looks in {container}/{path}: folderPath begins with the container, and its '
-                    f"dataset names the container too",
-                    f"Leave the container out: @join(skip(split({written.text[call.start : call.end]}, '/'), 1), '/').",
-                    evidence,
-                    written.at(call),
-                    f"{pipeline.name}/{parameter}".lower(),
-                    "begins with the container",
-                )._replace(labels=(Label(reader.place(), "uses it as a folder"),))
-                return
+    for reader in readers_of(pipeline, parameter):
+        follow = [reader] if reader.kind in CALLS else []
+        if evidence := context.prove(Goal(pipeline, _opens(container, path), [reader], follow=follow, base=base)):
+            yield written.fault(
+                ERROR,
+                f'"{pipeline.name}" looks in {container}/{path}: both folderPath and the dataset name the container',
+                f"Leave the container out: @join(skip(split({written.text[call.start : call.end]}, '/'), 1), '/').",
+                evidence,
+                written.at(call),
+                f"{pipeline.name}/{parameter}".lower(),
+                "begins with the container",
+            )._replace(labels=(Label(reader.place(), "uses it as a folder"),))
+            return
 
 
 def _opens(container: str, path: str) -> Harm:
     def harm(trace: Trace) -> list[Remark]:
-        for step in trace.steps if trace.scenario.values else ():
+        for step in trace.steps:
             for pointer, use in step.datasets.items():
                 location = as_object(dataset_settings(use).get("location"))
                 wildcard = setting(step, "source", "storeSettings", "wildcardFolderPath")

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 from adflint.analysis.expression_failures import failing_step
 from adflint.analysis.stray_expressions import strays
-from adflint.analysis.types import TYPE_NAMES, expected_type, fails_on_purpose, infer_setting, misfit
-from adflint.model.activities import CALLS, FOR_EACH, IF, Activity
+from adflint.analysis.survey import plain_type
+from adflint.analysis.types import TYPE_NAMES, fails_on_purpose, infer_setting, misfit, readers_of
+from adflint.model.activities import CALLS, FOR_EACH, IF, VARIABLE_WRITERS, Activity
 from adflint.model.documents import Json, Place
 from adflint.model.findings import ERROR, Fault, Label
 from adflint.model.pipelines import Pipeline
@@ -27,10 +28,10 @@ _TO_ARRAY = {
 @rule(EXPRESSIONS, ERROR, "A variable, loop, condition or child pipeline is given a value of the wrong type")
 def check(pipeline: Pipeline, context: Context) -> Iterator[Fault]:
     for activity in pipeline.active:
-        variable = pipeline.variables.get(activity.variable.lower())
+        variable = pipeline.variables.get(activity.variable.lower()) if activity.kind in VARIABLE_WRITERS else None
         if activity.kind in (FOR_EACH, "filter"):
             yield from _setting(activity, "items", _ARRAY, "its Items must be an array", context)
-        elif activity.kind == IF:
+        elif activity.kind == IF and not _is_a_test(activity):
             yield from _setting(activity, "expression", _TESTS, "its condition must be true or false", context)
         elif activity.kind in CALLS:
             yield from _arguments(activity, context)
@@ -42,6 +43,10 @@ def check(pipeline: Pipeline, context: Context) -> Iterator[Fault]:
             remedy = f'Change the type of "{variable.name}" to Array on the Variables tab, or use Set Variable.'
             place = activity.place("typeProperties", "variableName")
             yield Fault(ERROR, message, remedy, evidence, activity, place, f"a {variable.declared} variable")
+
+
+def _is_a_test(choice: Activity) -> bool:
+    return any(site.expression.root and plain_type(site.expression.root) == "boolean" for site in choice.sites)
 
 
 def _is_type_error(failure: Failure) -> bool:
@@ -64,6 +69,9 @@ def _place(activity: Activity, *pointer: str) -> Place:
 
 def _setting(activity: Activity, key: str, accepted: frozenset[str], need: str, context: Context) -> Iterator[Fault]:
     pipeline, value = activity.pipeline, activity.settings.get(key)
+    # A setting that is no text has the wrong form altogether, which invalid-definition reports.
+    if isinstance(unwrap(value), dict) and key != "value":
+        return
     given = infer_setting(value, pipeline)
     typed = misfit(given, accepted, pipeline, context.factory)
     # Text that is not known may be "true", which a condition takes.
@@ -86,26 +94,20 @@ def _setting(activity: Activity, key: str, accepted: frozenset[str], need: str, 
 def _arguments(call: Activity, context: Context) -> Iterator[Fault]:
     """Text for an Array parameter arrives as text. That does harm where the child needs the array."""
     child = context.factory.child(call)
-    for name, value in as_object(call.settings.get("parameters")).items() if child else ():
-        parameter = child.parameters.get(name.lower()) if child else None
-        if not (child and parameter and parameter.type == "array") or _lacks_its_at(value):
+    if child is None:
+        return
+    for name, value in as_object(call.settings.get("parameters")).items():
+        parameter = child.parameters.get(name.lower())
+        if not parameter or parameter.type != "array" or _lacks_its_at(value):
             continue
-        passed = infer_setting(value, call.pipeline)
-        typed = misfit(passed, _ARRAY, call.pipeline, context.factory) if expected_type(passed) == "string" else None
-        for reader in child.active if typed else ():
-            if not typed or not any(read.name.lower() == name.lower() for read in reader.references("parameter")):
-                continue
+        typed = misfit(infer_setting(value, call.pipeline), _ARRAY, call.pipeline, context.factory)
+        if not typed or typed.type != "string":
+            continue
+        for reader in readers_of(child, name):
             goal = Goal(call.pipeline, failing_step(reader, _is_type_error), [reader], follow=[call], base=typed.base)
             if evidence := context.prove(goal):
-                yield Fault(
-                    ERROR,
-                    f'"{call.name}" passes text for the Array parameter "{name}", so "{reader.name}" fails',
-                    _TO_ARRAY["string"],
-                    evidence,
-                    call,
-                    _place(call, "parameters", name),
-                    "this arrives as text",
-                    labels=(Label(reader.place(), "this needs an array"),),
-                    key=name.lower(),
-                )
+                message = f'"{call.name}" passes text for the Array parameter "{name}", so "{reader.name}" fails'
+                place, labels = _place(call, "parameters", name), (Label(reader.place(), "this needs an array"),)
+                fault = Fault(ERROR, message, _TO_ARRAY["string"], evidence, call, place, "this arrives as text")
+                yield fault._replace(labels=labels, key=name.lower())
                 break

@@ -94,6 +94,8 @@ def _fault(written: Written, kind: str, name: str, names: Mapping[str, str], evi
         message = f'{written.owner} reads the activity "{name}", which does not exist, so the pipeline is refused'
     else:
         message = f'{written.fails}: there is no {noun} "{name}"'
-    match = nearest(name, names.values())
+    match = nearest(name, names.values()) or next(
+        (one for key, one in sorted(names.items()) if name.lower() in key), None
+    )
     remedy = f'Did you mean "{match}"? Otherwise {adding[0].lower()}{adding[1:]}.' if match else f"{adding}."
     return written.fault(ERROR, message, remedy, evidence, place, f"{kind}/{name.lower()}", f"no such {noun}")

@@ -4,14 +4,14 @@ import re
 from collections.abc import Iterator
 
 from adflint.analysis.expression_proofs import shown
-from adflint.analysis.stray_expressions import Stray, strays, texts_with
+from adflint.analysis.stray_expressions import Stray, collect_texts, strays
 from adflint.analysis.survey import survey
 from adflint.analysis.written import HOLD_EXPRESSIONS, Written
 from adflint.expressions.parser import parse
 from adflint.expressions.syntax import Literal
 from adflint.expressions.values import parts_of
-from adflint.model.activities import INNER_LISTS, Activity
-from adflint.model.documents import Json
+from adflint.model.activities import Activity
+from adflint.model.documents import Pointer
 from adflint.model.findings import ERROR, STATIC, Evidence, Fault
 from adflint.model.pipelines import Pipeline
 from adflint.model.properties import Site
@@ -23,7 +23,7 @@ from adflint.simulator.inputs import resolved
 from adflint.simulator.narration import shorten
 from adflint.simulator.trace import Trace
 
-_SENT = ("inputs", "outputs", "linkedServiceName", "pipeline", "pipelines")
+_SENT = ("typeProperties", "inputs", "outputs", "linkedServiceName", "pipeline", "pipelines")
 _PATHS = ("folderPath", "fileName", "key", "prefix")
 _VERSION_1 = r"(?i)(?<![@$#{])\{(?:year|month|day|hour|minute|slice)\}"
 
@@ -31,18 +31,11 @@ _VERSION_1 = r"(?i)(?<![@$#{])\{(?:year|month|day|hour|minute|slice)\}"
 @rule(EXPRESSIONS, ERROR, "An expression lacks its @ or braces, so its text is sent as it is", kinds=HOLD_EXPRESSIONS)
 def check(resource: Resource, context: Context) -> Iterator[Fault]:
     for activity in resource.active if isinstance(resource, Pipeline) else (None,):
-        holder = activity.raw if activity else resource.properties
-        settings = activity.settings if activity else resource.settings
-        own = (
-            {key: one for key, one in settings.items() if key not in INNER_LISTS}
-            if activity and activity.branches
-            else settings
-        )
-        entries: list[tuple[str | int, Json]] = [
-            ("typeProperties", own),
-            *((key, holder[key]) for key in _SENT if key in holder),
-        ]
-        for pointer, text in texts_with("(", entries, ()):
+        texts: list[tuple[Pointer, str]] = []
+        collect_texts("(", activity.raw if activity else resource.properties, (), texts)
+        for pointer, text in texts:
+            if pointer[0] not in _SENT:
+                continue
             for stray in strays(text):
                 yield from _stray(Written(resource, activity, Site(pointer, parse(text))), stray, context)
     if resource.kind == "dataset":
@@ -60,9 +53,8 @@ def _stray(written: Written, stray: Stray, context: Context) -> Iterator[Fault]:
         remedy = "Remove the white space before the @." if meant == "@" else f"Write {shorten(meant)}."
     message = f"{written.owner} gets the text {shorten(' '.join(text.split()), 80)} in place of its value: {cause}"
     owner = written.activity.key if written.activity else ""
-    yield written.fault(
-        ERROR, message, remedy, evidence, written.place(start, end), owner, "not evaluated", meant
-    )._replace(key=text)
+    fault = written.fault(ERROR, message, remedy, evidence, written.place(start, end), owner, "not evaluated", meant)
+    yield fault._replace(key=f"{written.setting}:{text}")
 
 
 def _is_replaced_later(written: Written, text: str) -> bool:
@@ -84,7 +76,7 @@ def _sends(activity: Activity, site: Site, text: str) -> Goal:
             pieces = [one for one in parts_of(resolved(step, *site.pointer)) if isinstance(one, str)]
             for piece in pieces:
                 if found := next((one for one in (text, text.replace("''", "'")) if one in piece), None):
-                    line = piece[piece.rfind("\n", 0, piece.index(found)) + 1 :].strip().partition("\n")[0]
+                    line = piece[piece.rfind("\n", 0, piece.index(found)) + 1 :].partition("\n")[0]
                     return [Remark(step, f"it is given the text {shown(line)}")]
         return []
 
@@ -92,7 +84,9 @@ def _sends(activity: Activity, site: Site, text: str) -> Goal:
 
 
 def _version_1_paths(dataset: Resource) -> Iterator[Fault]:
-    for pointer, text in texts_with("{", dataset.settings.items(), ("typeProperties",)):
+    texts: list[tuple[Pointer, str]] = []
+    collect_texts("{", dataset.settings, ("typeProperties",), texts)
+    for pointer, text in texts:
         found = re.search(_VERSION_1, text) if text[0] != "@" and set(pointer) & set(_PATHS) else None
         if found:
             written = Written(dataset, None, Site(pointer, parse(text)))
