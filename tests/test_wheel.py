@@ -29,4 +29,5 @@ def test_wheel_installs_and_runs_outside_the_checkout(tmp_path):
     assert adflint("explain", "swallowed-failure").stdout.startswith("# swallowed-failure")
     assert "nested-container" in adflint("rules").stdout
     assert adflint("check", DEMO, "--format", "sarif").returncode == 1
+    assert adflint("report", DEMO, "--output", "report.html").returncode == 0
     assert adflint("simulate", DEMO, "--scenario", '{"pipeline": "Load sales"}').returncode == 0

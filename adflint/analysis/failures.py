@@ -69,11 +69,17 @@ def effect_of(failing: Activity, prover: Prover, roles: Roles) -> Effect:
     ran = [activity for activity in later if trace.runs_of(activity)]
     handlers = tuple(activity for activity in ran if not without.runs_of(activity))
     continued = tuple(activity for activity in ran if activity not in handlers)
+    # An author's own Fail often comes after the message that explains it.
+    earlier = [one for one in failing.ancestors() if one.enabled] if failing.kind == "fail" else []
     return Effect(
         failing,
         trace.status,
         handlers,
-        tuple(one for one in ran if roles.notifies(one) and any(step.succeeded for step in trace.runs_of(one))),
+        tuple(
+            one
+            for one in (*earlier, *ran)
+            if roles.notifies(one) and any(step.succeeded for step in trace.runs_of(one))
+        ),
         tuple(activity for activity in later if without.runs_of(activity) and not trace.runs_of(activity)),
         continued,
         {activity: _worst(steps) for activity in pipeline.activities if (steps := trace.steps_of(activity))},

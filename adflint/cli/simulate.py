@@ -4,7 +4,7 @@ import click
 
 from adflint.cli.output import colour_option, show, style_for
 from adflint.engine.simulating import Request, run_request
-from adflint.reports import timeline
+from adflint.reports import mermaid, timeline
 from adflint.reports.terminal import safe_json
 
 
@@ -56,6 +56,6 @@ def command(
     if format_ == "json":
         show(safe_json(simulated.result(inputs)))
     elif format_ == "mermaid":
-        show(__import__("adflint.reports.mermaid", fromlist=["render"]).render(simulated))
+        show(mermaid.render(simulated))
     else:
         show(timeline.render(simulated, style_for(color, verbose), inputs))

@@ -20,7 +20,7 @@ class Context:
         self.facts = Facts()
         self._parameters = dict(parameters or {})
         self._variables = {name.lower(): value for name, value in (variables or {}).items()}
-        self._random = random.Random(0)
+        self._random: random.Random | None = None
 
     def pipeline(self) -> Value:
         fields = {"parameters": self._parameters, "triggeredbypipelinename": None, "triggeredbypipelinerunid": None}
@@ -50,6 +50,7 @@ class Context:
         return DEFAULT_START
 
     def random(self) -> random.Random:
+        self._random = self._random or random.Random(0)
         return self._random
 
     def spend(self, size: int) -> None:

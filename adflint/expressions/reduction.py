@@ -12,6 +12,7 @@ class Reducer(Context):
     """Reduces values under `facts`, which may change between calls."""
 
     def __init__(self, facts: Facts) -> None:
+        super().__init__()
         self.facts = facts
 
     def reduce(self, value: Value) -> Value:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from adflint.analysis.dead_ends import never_runs, skipped_after
+from adflint.analysis.dead_ends import is_gate, never_runs, skipped_after
 from adflint.analysis.reachability import clean_statuses, failure_sources, is_dead, is_first_dead
 from adflint.analysis.roles import has_word, words
 from adflint.model.activities import Activity
@@ -19,7 +19,7 @@ from adflint.rules._context import Context
 def check(pipeline: Pipeline, context: Context) -> Iterator[Fault]:
     for handler in pipeline.active:
         sources = failure_sources(handler) if len(handler.edges) > 1 and handler.scope.sound else []
-        if len(sources) < 2:
+        if len(sources) < 2 or is_gate(handler):
             continue
         names = quoted([source.name for source in sources])
         if is_dead(handler):

@@ -74,17 +74,23 @@ class ResourceContext(Context):
         self._kind = kind
         self._members = members
 
-    def _refuse(self, function: str) -> ExpressionError:
-        return ExpressionError("out-of-scope", f"{function}() cannot be used in a {self._kind}", function)
+    def _out_of_sight(self, function: str) -> Value:
+        # In a dataset only pipeline() is reported to be refused, and working factories use the others.
+        if self._kind == "dataset" and function != "pipeline":
+            return undocumented(f"{function}() in a dataset")
+        raise ExpressionError("out-of-scope", f"{function}() cannot be used in a {self._kind}", function)
+
+    def item(self) -> Value:
+        return self._out_of_sight("item")
 
     def pipeline(self) -> Value:
-        raise self._refuse("pipeline")
+        return self._out_of_sight("pipeline")
 
     def variable(self, name: str) -> Value:
-        raise self._refuse("variables")
+        return self._out_of_sight("variables")
 
     def activity(self, name: str) -> Value:
-        raise self._refuse("activity")
+        return self._out_of_sight("activity")
 
     def own_parameters(self, function: str) -> Value:
         return self._members.get(function, undocumented(f"{function}() in a {self._kind}"))

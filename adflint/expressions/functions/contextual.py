@@ -3,7 +3,7 @@
 from adflint.expressions.context import Context
 from adflint.expressions.errors import Undocumented
 from adflint.expressions.functions.table import function
-from adflint.expressions.values import Value
+from adflint.expressions.values import Value, undocumented
 
 _GUID_LAYOUTS = {
     "N": "{0}{1}{2}{3}{4}",
@@ -14,13 +14,21 @@ _GUID_LAYOUTS = {
 }
 
 function("pipeline", "", "object", contextual=True)(lambda context: context.pipeline())
-function("variables", "string", None, contextual=True)(lambda context, name: context.variable(name))
-function("activity", "string", "object", contextual=True)(lambda context, name: context.activity(name))
 function("item", "", None, contextual=True)(lambda context: context.item())
 function("dataset", "", "object", contextual=True)(lambda context: context.own_parameters("dataset"))
 function("linkedService", "", "object", contextual=True)(lambda context: context.own_parameters("linkedService"))
 function("trigger", "", "object", contextual=True)(lambda context: context.trigger("trigger"))
 function("triggerBody", "", "object", contextual=True)(lambda context: context.trigger("triggerBody"))
+
+
+@function("variables", "string", None, partial=True, contextual=True)
+def variables(context: Context, name: Value) -> Value:
+    return context.variable(name) if isinstance(name, str) else undocumented("a computed variable name", name)
+
+
+@function("activity", "string", "object", partial=True, contextual=True)
+def activity(context: Context, name: Value) -> Value:
+    return context.activity(name) if isinstance(name, str) else undocumented("a computed activity name", name)
 
 
 @function("guid", "string?", "string", contextual=True)
