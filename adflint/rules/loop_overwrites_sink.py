@@ -89,7 +89,8 @@ def _cleared(step: Step) -> str:
 def _file(step: Step) -> str:
     settings: Value = setting(step, "sink", "datasetSettings", "typeProperties")
     if use := step.datasets.get(("outputs", 0)):
-        if any(read.kind in ("clock", "random") for site in use.dataset.sites for read in site.expression.references):
+        # Apart from its parameters, anything that a dataset reads may differ each time.
+        if any(read.kind != "dataset" for site in use.dataset.sites for read in site.expression.references):
             return ""
         settings = dataset_settings(use)
     name = dig(settings, "location", "fileName") or dig(settings, "fileName")
