@@ -6,6 +6,7 @@ from adflint.engine.checking import Report
 from adflint.model.findings import LEVELS, Finding
 from adflint.model.wording import count
 from adflint.reports.terminal import Style, safe
+from adflint.sources.loading import Loaded
 from adflint.sources.locator import locate
 
 # With fewer findings than this, a table of them adds nothing.
@@ -19,13 +20,14 @@ def position(finding: Finding) -> str:
 
 
 def counts(report: Report) -> dict[str, int]:
-    pipelines = report.pipelines
+    pipelines, unchecked = report.pipelines, report.loaded.version_1 + report.loaded.undeployed
     return {
         "factories": len(report.loaded.targets),
         "pipelines": len(pipelines),
         "activities": sum(len(pipeline.activities) for pipeline in pipelines),
         "suppressed": len(report.hidden),
         "undecided": len(report.undecided),
+        **({"passedOver": unchecked} if unchecked else {}),
     }
 
 
@@ -40,9 +42,20 @@ def headline(report: Report) -> str:
     extras = [
         f"{totals['suppressed']:,} suppressed" * bool(totals["suppressed"]),
         f"{totals['undecided']:,} undecided" * bool(totals["undecided"]),
-        f"{count(len(report.errors), 'path')} could not be read" * bool(report.errors),
+        *_passed_over(report.loaded),
+        f"{count(len({error.path for error in report.errors}), 'path')} could not be read" * bool(report.errors),
     ]
     return "; ".join([f"{found} in {read}", *filter(None, extras)]) + "."
+
+
+def _passed_over(loaded: Loaded) -> list[str]:
+    tallies = (
+        (loaded.excluded, "file", "excluded"),
+        (loaded.repeats, "template", "passed over for repeating a factory"),
+        (loaded.version_1, "Data Factory version 1 file", "passed over"),
+        (loaded.undeployed, "pipeline", "passed over, with activities that are not known until deployment"),
+    )
+    return [f"{count(number, noun)} {fate}" for number, noun, fate in tallies if number]
 
 
 def summary_lines(report: Report, style: Style) -> list[str]:

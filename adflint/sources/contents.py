@@ -3,7 +3,7 @@
 from adflint.model.documents import Document, Json, Pointer, ReadError
 from adflint.model.pipelines import Pipeline
 from adflint.model.resources import Resource
-from adflint.sources.shapes import require_shape
+from adflint.sources.shapes import shape_error
 
 
 class Contents:
@@ -31,13 +31,17 @@ class Contents:
         return [resource for resources in self.by_factory.values() for resource in resources]
 
     def add(self, resource: Resource, factory: str = "") -> None:
-        """Keeps the resource if it has a shape that can be read."""
-        try:
-            require_shape(resource)
-        except ReadError as error:
-            self.refuse(resource.kind, error)
-        else:
-            self.by_factory.setdefault(factory, []).append(resource)
+        self.by_factory.setdefault(factory, []).append(resource)
+
+    def validate(self) -> None:
+        """Keeps only the resources whose shape can be read."""
+        read, self.by_factory = self.by_factory, {}
+        for factory, resources in read.items():
+            for resource in resources:
+                if error := shape_error(resource):
+                    self.refuse(resource.kind, error)
+                else:
+                    self.add(resource, factory)
 
     def refuse(self, kind: str, error: ReadError) -> None:
         self.errors.append(error)

@@ -18,6 +18,8 @@ def read_definitions(document: Document, data: Json, stem: str, expected: str | 
     if isinstance(data, dict) and not (isinstance(data.get("value"), list) and "properties" not in data):
         _read(contents, document, data, (), stem, expected, named)
         return contents
+    if expected and not (data and isinstance(data, dict | list)):
+        contents.doubt = error_at(Place(document, ()), 'a definition must be an object with "name" and "properties"')
     document.fix_instead = document.fix_instead or _FIX_A_DUMP
     if has_activities(data):
         from adflint.sources.declaring import declare_what_is_used
@@ -48,7 +50,7 @@ def _read(
         return
     kind = kind_of(whole, expected, named)
     if kind is None:
-        if expected and "properties" not in whole and whole.get("name") == stem:
+        if expected and "properties" not in whole and (named or not whole or whole.get("name") == stem):
             contents.doubt = error_at(Place(document, pointer), '"properties" is missing')
         return
     for key, wanted, noun in (("properties", dict, "an object"), ("name", str, "text")):

@@ -28,7 +28,7 @@ def is_dump(kind: str, whole: dict[str, Json]) -> bool:
         return any("depends_on" in one or "type_properties" in one for one in activities if isinstance(one, dict))
     if kind == "factory" or "typeProperties" in properties or properties.keys() <= _OF_RESOURCE:
         return False
-    return "id" in whole or "etag" in whole or any("_" in key for key in properties)
+    return not _ENVELOPE.isdisjoint(whole.keys() - {"name"}) or any("_" in key for key in properties)
 
 
 def as_studio_saves(kind: str, whole: dict[str, Json]) -> dict[str, Json]:

@@ -65,10 +65,10 @@ def _surroundings(tree: Tree, folder: str) -> str:
     """The highest folder that may still be part of the same workspace."""
     for _ in range(_MAX_FOLDER_DEPTH):
         parent = os.path.dirname(folder)
-        if tree.is_top(folder):
+        if tree.is_top(folder) or parent in (os.path.dirname(parent), os.path.expanduser("~")):
             break
         others = [one for one in _folders(tree, parent) if one != folder]
-        # In a folder that is mostly something else, such as a home folder, the search goes no further.
+        # In a folder that is mostly something else, the search goes no further.
         if not _has_items(tree, parent) and (
             len(others) > 30 or 2 * sum(_has_items(tree, one, 2) for one in others) < len(others)
         ):

@@ -11,7 +11,7 @@ from adflint.model.documents import Document, Json, ReadError
 MAX_BYTES = 128 << 20
 MAX_DEPTH = 100
 # Small values take far more memory than text, so size alone bounds nothing.
-MAX_VALUES = 5_000_000
+MAX_VALUES = 4_000_000
 _FIRST_READ = 1 << 16
 
 
@@ -67,17 +67,18 @@ def _finite(text: str) -> float:
     return number
 
 
+_QUICK = json.JSONDecoder(parse_float=_finite, parse_constant=_finite)
 _STRICT = json.JSONDecoder(object_pairs_hook=_object, parse_float=_finite, parse_constant=_finite)
 _MULTILINE = json.JSONDecoder(object_pairs_hook=_object, parse_float=_finite, parse_constant=_finite, strict=False)
 
 
-def parse_document(document: Document, multiline: bool = False) -> Json:
-    """With `multiline`, a string may hold line breaks, as in an ARM template."""
+def parse_document(document: Document, multiline: bool = False, quick: bool = False) -> Json:
+    """With `multiline`, a string may hold line breaks, as in an ARM template. With `quick`, a key may come twice."""
     text = document.json_text
     if len(text) > MAX_VALUES and sum(map(text.count, ",[{")) > MAX_VALUES:
         raise error_in(document, f"more than the limit of {MAX_VALUES:,} values")
     try:
-        data = (_MULTILINE if multiline else _STRICT).decode(text)
+        data = (_MULTILINE if multiline else _QUICK if quick else _STRICT).decode(text)
         if not is_deeper(data, MAX_DEPTH):
             return data
     except json.JSONDecodeError as error:

@@ -14,6 +14,7 @@ KINDS_BY_TYPE = {f"{kind.lower()}s": kind for kind in REFERRED_KINDS}
 SERVICES_BY_TYPE = {"microsoft.datafactory/factories": ADF, "microsoft.synapse/workspaces": SYNAPSE}
 
 _ACTIVITY_KEYS = {"typeproperties", "userproperties", "linkedservicename"}
+_PIPELINE_KEYS = {"annotations", "description", "folder", "lastPublishTime", "parameters", "policy", "variables"}
 _DATA_FLOWS = {"mappingdataflow", "wranglingdataflow", "flowlet"}
 # Integration runtimes and credentials are written just as linked services are.
 _NOT_SERVICES = {"managed", "selfhosted", "airflow", "managedidentity", "serviceprincipal"}
@@ -59,10 +60,12 @@ def kind_of(whole: dict[str, Json], expected: str | None, named: bool) -> str | 
         return None
     by_shape = _kind_by_shape(properties)
     if expected == "pipeline":
-        return by_shape or ("pipeline" if "name" in whole else None)
+        return by_shape or ("pipeline" if named or "name" in whole else None)
     if expected:
         return expected if by_shape or "name" in whole else None
-    return by_shape if "name" in whole else None
+    # Studio saves a pipeline with no activities without the list.
+    blank = "annotations" in properties and properties.keys() <= _PIPELINE_KEYS
+    return ("pipeline" if blank else by_shape) if "name" in whole else None
 
 
 def _kind_by_shape(properties: dict[str, Json]) -> str | None:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from adflint.model.factories import ADF, FABRIC, SYNAPSE
 from adflint.model.resources import Resource
+from adflint.sources.contents import Contents
 from adflint.sources.kinds import KINDS_BY_FOLDER, folder_kind
 from adflint.sources.reading import FABRIC_FILE, Reader, is_fabric
 from adflint.sources.trees import Tree
@@ -36,10 +37,6 @@ def is_other_studio_folder(tree: Tree, folder: str) -> bool:
     return name in _OTHER_FOLDERS and not KINDS_BY_FOLDER.keys().isdisjoint(map(str.lower, tree.listing(root).folders))
 
 
-def root_of(folder: str) -> str:
-    return os.path.dirname(folder) if folder_kind(folder) else folder
-
-
 def groups(reader: Reader, files: list[str]) -> Iterator[Group]:
     """The factories that hold the files."""
     if fabric := [file for file in files if is_fabric(file)]:
@@ -57,34 +54,49 @@ def groups(reader: Reader, files: list[str]) -> Iterator[Group]:
             by_folder.setdefault(file.rpartition(os.sep)[0] or os.sep, []).append(file)
     by_root: dict[str, list[str]] = {}
     for folder, members in by_folder.items():
-        by_root.setdefault(root_of(folder), []).extend(members)
+        if folder_kind(folder):
+            by_root.setdefault(os.path.dirname(folder), []).extend(members)
+        else:
+            yield from _loose(reader, folder, members)
     for root, members in by_root.items():
-        yield from _folder_groups(reader, root, members)
+        yield _git_layout(reader, root, members)
 
 
-def _folder_groups(reader: Reader, root: str, given: list[str]) -> Iterator[Group]:
-    """Studio's git layout, with one folder for each kind of resource, or loose files side by side."""
-    tree = reader.tree
-    names = tree.listing(root).folders
-    folders = {name: os.path.join(root, name) for name in names if name.lower() in KINDS_BY_FOLDER}
-    files = {*given, *(file for folder in folders.values() for file in tree.json_files(folder))}
-    if any(os.path.dirname(file) == root for file in given):
-        files.update(tree.json_files(root))
-    read = {file: contents for file in sorted(files) if not (contents := reader.read(file)).is_template}
+def _kind_folders(tree: Tree, root: str) -> dict[str, str]:
+    return {name: os.path.join(root, name) for name in tree.listing(root).folders if name.lower() in KINDS_BY_FOLDER}
+
+
+def _read_all(reader: Reader, given: list[str], folders: Iterable[str]) -> dict[str, Contents]:
+    files = {*given, *(file for folder in folders for file in reader.tree.json_files(folder))}
+    return {file: contents for file in sorted(files) if not (contents := reader.read(file)).is_template}
+
+
+def _group(root: str, read: dict[str, Contents]) -> Group:
     resources = {file: contents.resources for file, contents in read.items()}
-    complete = {kind for name, folder in folders.items() if (kind := _whole_kind(reader, name, folder))}
-    if any(contents.version_1 for contents in read.values()):
-        complete.clear()
-    synapse = (
-        any(contents.service == SYNAPSE for contents in read.values())
-        or any("WorkspaceDefault" in one.name for some in resources.values() for one in some)
-        or ("pipeline" in folders and not _SYNAPSE_FOLDERS.isdisjoint(names))
+    synapse = any(contents.service == SYNAPSE for contents in read.values()) or any(
+        "WorkspaceDefault" in one.name for some in resources.values() for one in some
     )
-    fabric = {} if "pipeline" in folders else {file: some for file, some in resources.items() if _of_fabric(file, some)}
-    rest = {file: some for file, some in resources.items() if file not in fabric}
-    if fabric:
-        yield Group(os.path.join(root, "<fabric>"), fabric, FABRIC)
-    yield Group(root, rest, SYNAPSE if synapse else ADF, complete)
+    return Group(root, resources, SYNAPSE if synapse else ADF)
+
+
+def _loose(reader: Reader, folder: str, given: list[str]) -> Iterator[Group]:
+    """Files side by side. Those from Fabric stay apart, and all stay apart from a git layout in the same folder."""
+    read = _read_all(reader, given, [folder])
+    fabric = {file: read.pop(file) for file in list(read) if _of_fabric(file, read[file].resources)}
+    yield _group(os.path.join(folder, "<fabric>"), fabric)._replace(service=FABRIC)
+    yield _group(os.path.join(folder, "<loose>") if _kind_folders(reader.tree, folder) else folder, read)
+
+
+def _git_layout(reader: Reader, root: str, given: list[str]) -> Group:
+    """As Studio keeps a factory, with one folder for each kind of resource."""
+    folders = _kind_folders(reader.tree, root)
+    read = _read_all(reader, given, folders.values())
+    group = _group(root, read)
+    if not _SYNAPSE_FOLDERS.isdisjoint(reader.tree.listing(root).folders) and "factory" not in folders:
+        group = group._replace(service=SYNAPSE)
+    if any(contents.version_1 for contents in read.values()):
+        return group
+    return group._replace(complete={kind for name in folders if (kind := _whole_kind(reader, name, folders[name]))})
 
 
 def _whole_kind(reader: Reader, name: str, folder: str) -> str | None:

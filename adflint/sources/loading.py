@@ -10,6 +10,7 @@ from adflint.model.factories import Factory
 from adflint.model.resources import Resource
 from adflint.sources.kinds import folder_kind
 from adflint.sources.layouts import groups, is_other_studio_folder
+from adflint.sources.neighbours import FactoryWithNeighbours
 from adflint.sources.reading import Reader, is_export, is_fabric, is_part
 from adflint.sources.trees import Disk, StandardInput, Tree, is_json, shown
 from adflint.sources.walking import is_archive, walk
@@ -90,21 +91,20 @@ class _Loading:
         self, tree: Tree, files: list[str], named: set[str], excluded: Iterable[str] = (), strict: bool = False
     ) -> None:
         """With `strict`, a file that cannot be read is an error if no other gave a definition."""
-        reader = Reader(tree, named)
         others = {one for one in set(map(os.path.dirname, files)) if is_other_studio_folder(tree, one)}
         files = [file for file in files if os.path.dirname(file) not in others] if others else files
         repeats = _repeats(files)
         self.repeats += len(repeats)
         self.accounted |= repeats
         wanted = set(files).difference(repeats, excluded)
+        reader = Reader(tree, wanted, named)
         for group in groups(reader, sorted(wanted)):
-            resources = [one for some in group.resources.values() for one in some]
             asked = [file for file in group.resources if file in wanted]
             # Among definitions, a file that cannot be read is taken to be one too.
-            for contents in map(reader.read, asked if resources else ()):
+            for contents in map(reader.read, asked if any(group.resources.values()) else ()):
                 contents.errors += [contents.doubt] if contents.doubt else []
-            if reported := tuple(one for file in asked for one in group.resources[file]):
-                self.targets.append(Target(Factory(group.root, resources, group.service, group.complete), reported))
+            if reported := tuple(one for file in asked for one in group.resources[file] if one.kind != "notebook"):
+                self.targets.append(Target(FactoryWithNeighbours(group, reported), reported))
         strict = strict and not any(reader.read(file).by_factory for file in wanted)
         for file in wanted:
             contents = reader.read(file)
@@ -120,7 +120,7 @@ class _Loading:
     def _count_excluded(self, reader: Reader, files: list[str]) -> None:
         for file in files:
             contents = reader.read(file)
-            if contents.by_factory or contents.errors or contents.doubt:
+            if contents.by_factory or contents.errors or contents.doubt or contents.version_1:
                 self.accounted.add(file)
                 self.excluded += 1
 

@@ -10,12 +10,12 @@ from adflint.sources.kinds import REFERRED_KINDS, folder_kind, reads_as_definiti
 from adflint.sources.trees import Tree
 
 FABRIC_FILE = "pipeline-content.json"
-EXPORTS = ("armtemplateforfactory.json", "templateforworkspace.json", "arm_template.json")
+OLD_EXPORT = "arm_template.json"
 
 
 def is_export(file: str) -> bool:
     """Whether the name is one that Studio gives to the template of a whole factory."""
-    return file.lower().endswith(EXPORTS[:2]) or os.path.basename(file).lower() == EXPORTS[2]
+    return file.lower().endswith(("armtemplateforfactory.json", "templateforworkspace.json", os.sep + OLD_EXPORT))
 
 
 def is_part(file: str) -> bool:
@@ -29,10 +29,14 @@ def is_fabric(file: str) -> bool:
 
 
 class Reader:
-    """The user takes each of the `named` files for a definition."""
+    """The user takes each of the `named` files for a definition.
 
-    def __init__(self, tree: Tree, named: set[str]) -> None:
+    Files that are not `wanted` are read only for references to them, so what they define is not validated yet.
+    """
+
+    def __init__(self, tree: Tree, wanted: set[str], named: set[str]) -> None:
         self.tree = tree
+        self._wanted = wanted
         self._named = named
         self._read: dict[str, Contents] = {}
 
@@ -53,14 +57,20 @@ class Reader:
             content = self.tree.content(file)
             document = decode(content, *self.tree.address(file))
             document.fix_instead = self.tree.fix_instead
-            data = _parse(document)
+            data = _parse(document, file not in self._wanted)
         except ReadError as error:
             return self._unreadable(file, content, error, expected)
         if _is_template(data):
             from adflint.sources.arm.templates import read_template
 
-            return read_template(document, data)
-        return read_definitions(document, data, stem_of(file), expected, fabric or file in self._named)
+            contents = read_template(document, data)
+        else:
+            contents = read_definitions(document, data, stem_of(file), expected, fabric or file in self._named)
+        if contents.doubt and (fabric or (expected == "pipeline" and file in self._named)):
+            contents.errors.append(contents.doubt)
+        if file in self._wanted:
+            contents.validate()
+        return contents
 
     def _unreadable(self, file: str, content: bytes, error: ReadError, expected: str | None) -> Contents:
         contents = Contents()
@@ -79,9 +89,9 @@ class Reader:
         return contents
 
 
-def _parse(document: Document) -> Json:
+def _parse(document: Document, quick: bool) -> Json:
     try:
-        return parse_document(document)
+        return parse_document(document, quick=quick)
     except ReadError:
         text = document.text
         if not ("deploymentTemplate.json" in text or ('"resources"' in text and '"apiVersion"' in text)):

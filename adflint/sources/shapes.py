@@ -48,16 +48,15 @@ _CONTAINER = {
 }
 
 
-def require_shape(resource: Resource) -> None:
-    """Raises `ReadError` at the first value that makes the definition unreadable."""
+def shape_error(resource: Resource) -> ReadError | None:
+    """The first value that makes the definition unreadable."""
     found: list[Misfit] = []
     if resource.kind == "pipeline":
         found += _PIPELINE.misfits(resource.properties)
         _check_list(resource.properties.get("activities"), ("activities",), found)
     else:
         found += _RESOURCE.misfits(resource.properties)
-    if found:
-        raise error_at(resource.place(*found[0].pointer), found[0].message)
+    return error_at(resource.place(*found[0].pointer), found[0].message) if found else None
 
 
 def error_at(place: Place, message: str) -> ReadError:
@@ -66,8 +65,11 @@ def error_at(place: Place, message: str) -> ReadError:
 
 def _check_list(activities: Json, pointer: Pointer, found: list[Misfit]) -> None:
     for position, activity in enumerate(as_list(activities)):
+        if found:
+            return
         here = (*pointer, position)
-        found += [misfit._replace(pointer=(*here, *misfit.pointer)) for misfit in _ACTIVITY.misfits(activity)]
+        if misfits := _ACTIVITY.misfits(activity):
+            found += [misfit._replace(pointer=(*here, *misfit.pointer)) for misfit in misfits]
         kind = as_text(as_object(activity).get("type")).lower()
         if kind in _CONTAINER:
             here, settings = (*here, "typeProperties"), as_object(activity.get("typeProperties"))

@@ -10,7 +10,8 @@ from adflint.model.factories import FABRIC
 from adflint.model.resources import Resource
 from adflint.sources.kinds import REFERRED_KINDS
 from adflint.sources.layouts import Group
-from adflint.sources.reading import Reader, is_export, is_part
+from adflint.sources.reading import OLD_EXPORT, Reader, is_export, is_part
+from adflint.sources.trees import Tree
 
 # Resources filed under no file are there for references alone.
 _NOT_ASKED = ""
@@ -22,7 +23,7 @@ def template_groups(reader: Reader, files: list[str]) -> Iterator[Group]:
         folder = os.path.dirname(file)
         if is_part(file) and os.path.basename(folder).lower() in ("linkedtemplates", "partialarmtemplates"):
             by_folder.setdefault(folder, []).append(file)
-        else:
+        elif not _belongs_to_export(reader.tree, file):
             yield from _single(reader, file)
     for folder, members in by_folder.items():
         if os.path.basename(folder).lower() == "linkedtemplates":
@@ -31,10 +32,24 @@ def template_groups(reader: Reader, files: list[str]) -> Iterator[Group]:
             yield from _partial(reader, members)
 
 
+def _is_studios(tree: Tree, file: str) -> bool:
+    """People give the older name to their own templates too, so it counts only beside Studio's parameters file."""
+    folder, name = os.path.split(file)
+    return (
+        "arm_template_parameters.json" in tree.listing(folder).files if name.lower() == OLD_EXPORT else is_export(file)
+    )
+
+
+def _belongs_to_export(tree: Tree, file: str) -> bool:
+    """An export keeps the factory's own template in a folder beside that of its resources."""
+    home, name = os.path.split(os.path.dirname(file))
+    return name == "factory" and is_export(file) and any(map(is_export, tree.json_files(home)))
+
+
 def _single(reader: Reader, file: str) -> Iterator[Group]:
     contents = reader.read(file)
     alone = len(contents.by_factory) == 1
-    whole = alone and is_export(file) and not contents.links and contents.service != FABRIC
+    whole = alone and _is_studios(reader.tree, file) and not contents.links and contents.service != FABRIC
     for name, resources in contents.by_factory.items():
         members = {file: resources}
         if whole:
@@ -75,8 +90,13 @@ def _published(file: str) -> list[int]:
 
 def _global_parameters(reader: Reader, home: str, resources: list[Resource]) -> dict[str, list[Resource]]:
     """Unless they are included in the template, Studio writes them to a file beside it."""
+    if any(resource.kind == "factory" for resource in resources):
+        return {}
+    for file in filter(is_export, reader.tree.json_files(os.path.join(home, "factory"))):
+        if own := [resource for resource in reader.read(file).resources if resource.kind == "factory"]:
+            return {file: own}
     files = reader.tree.json_files(os.path.join(home, "globalParameters"))
-    if len(files) == 1 and not any(resource.kind == "factory" for resource in resources):
+    if len(files) == 1:
         with suppress(ReadError):
             document, declared = reader.json(files[0])
             document.fix_instead = "Studio, under Manage, Global parameters"

@@ -15,6 +15,9 @@ from adflint.sources.declaring import declare_what_is_used
 from adflint.sources.kinds import KINDS_BY_TYPE, REFERRED_KINDS, azure_type
 from adflint.sources.shapes import error_at
 
+# Notebooks are read for the activities that run them, and are not reported on.
+_KINDS = {**KINDS_BY_TYPE, "notebooks": "notebook"}
+
 
 class _Entry(NamedTuple):
     """A resource as the template has it. `child` is the last part of its type, and is empty for a factory."""
@@ -94,7 +97,7 @@ def _nested(
 
 
 def _read(contents: Contents, document: Document, entry: _Entry, open_names: set[str]) -> None:
-    kind = "factory" if entry.child in ("", "globalparameters") else KINDS_BY_TYPE.get(entry.child)
+    kind = "factory" if entry.child in ("", "globalparameters") else _KINDS.get(entry.child)
     if kind is None or (kind == "factory" and entry.service != ADF):
         return
     # Values may be shared between resources, and the top level is about to be changed.
@@ -134,7 +137,7 @@ def _settle_graph(holder: Value) -> bool:
         activity = as_object(member)
         edges = [activity.get("dependsOn"), *as_list(activity.get("dependsOn"))]
         conditions = [as_object(edge).get("dependencyConditions") for edge in edges]
-        parts = [activity.get("type"), activity.get("state"), *edges, *conditions]
+        parts = [activity.get("type"), *edges, *conditions]
         if any(isinstance(part, Unknown) for part in (*parts, *(one for some in conditions for one in as_list(some)))):
             return False
         for owner, key in ((activity, "name"), *((as_object(edge), "activity") for edge in edges)):

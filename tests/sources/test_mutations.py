@@ -1,0 +1,113 @@
+"""No command crashes on a definition in which values are deleted or have another type.
+
+Set ADFLINT_MUTATIONS for a longer search.
+"""
+
+import json
+import os
+import tempfile
+from pathlib import Path
+from random import Random
+
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+import forms
+from adflint.reports import FORMATS
+from adflint.sources.loading import load
+from builders import save
+from helpers import DEMO, ROOT, run
+
+EXAMPLES = sorted([DEMO, *ROOT.glob("rules/*/bad/*")])
+DELETE = object()
+UNKNOWN = "[parameters('factoryName')]"
+PARTLY_KNOWN = "[concat('a', parameters('factoryName'))]"
+OTHER_VALUES = [
+    DELETE,
+    None,
+    True,
+    0,
+    -1,
+    1.5,
+    10**30,
+    "",
+    "text",
+    "@",
+    "@item()",
+    [],
+    [None],
+    [[]],
+    [{}],
+    {},
+    {"value": []},
+]
+OTHER_VALUES += [{"type": "Expression", "value": value} for value in (None, 7, "@pipeline().RunId")]
+
+
+def resources_of(example):
+    loaded = load([str(example)])
+    return [(one.kind, {"name": one.name, "properties": one.properties}) for one in loaded.targets[0].resources]
+
+
+def write(form, root, resources):
+    pipelines = [one for kind, one in resources if kind == "pipeline"]
+    if form is forms.arm:
+        entries = [forms.arm_resource(one, f"{kind}s") for kind, one in resources]
+        save(root / "ARMTemplateForFactory.json", forms.template(entries))
+    elif form is forms.git or not pipelines:
+        for kind, one in resources:
+            save(root / kind / f"{one['name']}.json", one)
+    else:
+        form(root, *pipelines)
+
+
+def slots(holder):
+    """Every object or list in a value, with each of its keys."""
+    for key in list(holder) if isinstance(holder, dict) else range(len(holder)):
+        yield holder, key
+        if isinstance(holder[key], dict | list):
+            yield from slots(holder[key])
+
+
+def mutate(root, values, random):
+    files = {file: [json.loads(file.read_bytes())] for file in sorted(root.rglob("*")) if file.is_file()}
+    for _ in range(random.choice([1, 1, 2, 4])):
+        holder, key = random.choice([slot for whole in files.values() for slot in slots(whole)])
+        value = random.choice(values)
+        if value is not DELETE:
+            holder[key] = json.loads(json.dumps(value))
+        elif not any(holder is whole for whole in files.values()):
+            del holder[key]
+    for file, (content,) in files.items():
+        save(file, content)
+
+
+def commands(before, after, name, format_):
+    yield "check", after, "--select", "all", "--format", format_, "--verbose"
+    yield "simulate", after, "--pipeline", name
+    yield "simulate", after, "--pipeline", name, "--format", "json"
+
+
+@pytest.mark.parametrize("form", [forms.git, forms.arm, forms.bicep, forms.fabric, forms.rest, forms.sdk])
+@settings(
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=int(os.environ.get("ADFLINT_MUTATIONS", 40)),
+    suppress_health_check=list(HealthCheck),
+)
+@given(seed=st.integers())
+def test_no_command_crashes(form, seed):
+    random = Random(seed)
+    resources = resources_of(random.choice(EXAMPLES))
+    name = random.choice([one["name"] for kind, one in resources if kind == "pipeline"] or ["Main"])
+    with tempfile.TemporaryDirectory() as folder:
+        before, after = Path(folder, "before"), Path(folder, "after")
+        write(form, before, resources)
+        write(form, after, resources)
+        mutate(after, OTHER_VALUES + [UNKNOWN, PARTLY_KNOWN] * 8 * (form in (forms.arm, forms.bicep)), random)
+        for command in commands(before, after, name, random.choice(FORMATS)):
+            result = run(*command)
+            assert result.exit_code in (0, 1, 2)
+            assert "Traceback" not in result.output
