@@ -59,6 +59,11 @@ def shape_error(resource: Resource) -> ReadError | None:
     return error_at(resource.place(*found[0].pointer), found[0].message) if found else None
 
 
+def require_shape(resource: Resource) -> None:
+    if error := shape_error(resource):
+        raise error
+
+
 def error_at(place: Place, message: str) -> ReadError:
     return error_in(place.document, message, locator(place.document).offsets(place)[0])
 
