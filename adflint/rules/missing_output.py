@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 
-from adflint.analysis.arms import prove_in_any_arm
+from adflint.analysis.expression_proofs import prove_reaching
 from adflint.analysis.missing_outputs import gap_in
 from adflint.analysis.reads import activity_reads, guards
+from adflint.analysis.written import Written
 from adflint.model.findings import ERROR, WARNING, Fault, Label
 from adflint.model.pipelines import Pipeline
 from adflint.rules._catalogue import OUTPUTS, rule
@@ -22,7 +23,8 @@ def check(pipeline: Pipeline, context: Context) -> Iterator[Fault]:
             # A test of the object that would hold the key, however it is written, is the author's guard.
             if (reader, key) in reported or any(test.keys == read.keys[: gap.position] for test in guards(read)):
                 continue
-            if evidence := prove_in_any_arm(context.prover, gap.goal, reader, read.site):
+            written = Written(pipeline, reader, read.site)
+            if evidence := prove_reaching(context.prover, written, read.reference.call, gap.goal):
                 reported.add((reader, key))
                 yield Fault(
                     WARNING if gap.after_failure else ERROR,
