@@ -17,7 +17,7 @@ OUTCOMES = {
     "red-silent": "Ends red, nobody told",
     "red-told": "Ends red, somebody told",
     "other": "Cancelled or unknown",
-    "unreached": "No run found",
+    "unreached": "Not reached",
 }
 
 
@@ -72,4 +72,4 @@ class Tally(NamedTuple):
         if not self.simulated:
             return "No run gets to an activity that can fail."
         share = f"{self.green:,} of {count(self.simulated, 'failure')} ({self.green_share}) can end in a green run"
-        return share + (f"; nobody is told of {self.silent:,} of those." if self.green else ".")
+        return share + (f", {self.silent:,} of them with nobody told." if self.silent else ".")

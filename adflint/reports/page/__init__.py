@@ -17,7 +17,7 @@ from adflint.reports.page.overview import overview
 from adflint.version import __version__
 
 _HERE = Path(__file__).parent
-_STYLES = ("base", "overview", "drawing")
+_STYLES = ("colours", "base", "lists", "overview", "canvas", "drawing", "panel")
 # They share one scope, in this order.
 _SCRIPTS = (
     *("elements", "model", "routes", "layout", "arrows", "canvas", "pipeline_drawing"),

@@ -27,7 +27,7 @@ def finding_data(finding: Finding, index: Index, redactor: Redactor) -> dict[str
         "proof": proof.kind,
         "steps": [_step(step, index, redactor) for step in proof.steps],
         "assumed": proof.assumed,
-        "replay": replay_command(finding),
+        "replay": redactor.text(replay_command(finding) or ""),
     }
 
 

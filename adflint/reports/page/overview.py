@@ -13,8 +13,6 @@ from adflint.reports.page.index import Index
 from adflint.reports.summary import counts
 from adflint.rules._catalogue import rule_named
 
-_MOST_LISTED = 8
-
 
 class Standing(NamedTuple):
     """A pipeline's findings by level, and how its failures end."""
@@ -54,7 +52,7 @@ def _worst(audit: Audit, report: Report) -> list[Standing]:
         if finding.resource in standings:
             standings[finding.resource].levels[finding.level] += 1
     troubled = [one for one in standings.values() if any(one.badness)]
-    return sorted(troubled, key=lambda one: one.badness, reverse=True)[:_MOST_LISTED]
+    return sorted(troubled, key=lambda one: one.badness, reverse=True)
 
 
 def _triggers(audit: Audit) -> list[tuple[Resource, int, int]]:

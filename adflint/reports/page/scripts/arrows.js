@@ -7,24 +7,26 @@ const ARROW_KINDS = {
   fail: { label: "On fail", sign: "M-3-3L3 3M3-3L-3 3" },
   completion: { label: "On completion", sign: "M-3.5 0H3.5M.5-3L3.5 0L.5 3" },
 };
-const PORT_SIZE = 14;
 const HEAD_LENGTH = 8;
 
 function arrowShape(kind, points) {
   const [startX, startY] = points[0];
   const [endX, endY] = points.at(-1);
-  const line = [...points.slice(0, -1), [endX - HEAD_LENGTH, endY]].map(([x, y], position, all) => {
+  // Drawn from the head backwards, so that the dashes of arrows that share a lane coincide.
+  const line = [...points.slice(0, -1), [endX - HEAD_LENGTH, endY]].reverse().map(([x, y], position, all) => {
     if (!position) return `M${x} ${y}`;
     const [lastX, lastY] = all[position - 1];
     const middle = (lastX + x) / 2;
     return y === lastY || x === lastX ? `L${x} ${y}` : `C${middle} ${lastY} ${middle} ${y} ${x} ${y}`;
   });
-  const port = kind in ARROW_KINDS && svg(
-    "g",
-    { transform: `translate(${startX + PORT_SIZE / 2} ${startY})` },
-    svg("rect", { class: "port", x: -PORT_SIZE / 2, y: -PORT_SIZE / 2, width: PORT_SIZE, height: PORT_SIZE, rx: 2 }),
-    svg("path", { class: "sign", d: ARROW_KINDS[kind].sign }),
-  );
+  const port =
+    kind in ARROW_KINDS &&
+    svg(
+      "g",
+      { transform: `translate(${startX + PORT_SIZE / 2} ${startY})` },
+      svg("rect", { class: "port", x: -PORT_SIZE / 2, y: -PORT_SIZE / 2, width: PORT_SIZE, height: PORT_SIZE, rx: 2 }),
+      svg("path", { class: "sign", d: ARROW_KINDS[kind].sign }),
+    );
   return svg(
     "g",
     { class: `arrow ${kind}` },
@@ -36,13 +38,24 @@ function arrowShape(kind, points) {
 
 function arrowLayer(arrows, { width, height }) {
   for (const arrow of arrows) arrow.element = arrowShape(arrow.kind, arrow.points);
-  return svg("svg", { class: "arrows", width, height, "aria-hidden": true }, arrows.map((arrow) => arrow.element));
+  return svg(
+    "svg",
+    { class: "arrows", width, height, "aria-hidden": true },
+    arrows.map((arrow) => arrow.element),
+  );
 }
 
 // `labels` maps each kind of arrow to its meaning.
 function legend(labels) {
   const entries = Object.entries(labels).map(([kind, label]) => {
-    const sample = svg("svg", { width: 48, height: 16, "aria-hidden": true }, arrowShape(kind, [[0, 8], [48, 8]]));
+    const sample = svg(
+      "svg",
+      { width: 48, height: 16, "aria-hidden": true },
+      arrowShape(kind, [
+        [0, 8],
+        [48, 8],
+      ]),
+    );
     return el("li", {}, sample, label);
   });
   return el("ul.legend", { "aria-label": "Kinds of arrow" }, entries);

@@ -1,18 +1,22 @@
 // Which triggers and pipelines start which. A large factory is shown around one of them at a time.
 
 const WHOLE_GRAPH_UP_TO = 40;
-const CALL_KINDS = { call: "Starts or waits", detached: "Does not wait", hiding: "Its failure can leave the caller green" };
+const CALL_GAP = 110;
+const CALL_KINDS = { call: "Starts", detached: "Does not wait", hiding: "Caller can hide its failure" };
 
 function allCalls() {
   const calls = triggers.flatMap((trigger) => trigger.starts.map((to) => ({ from: trigger, to, kind: "call" })));
   for (const from of pipelines) {
     const unread = new Map();
+    const kinds = new Map();
     for (const { call, failure } of from.activities.filter((activity) => activity.call && !activity.inactive)) {
       if (!call.pipeline && !unread.has(call.name)) unread.set(call.name, { id: call.name || "unnamed", caller: from });
       const to = call.pipeline ?? unread.get(call.name);
       const kind = call.waits === false ? "detached" : failure?.status === "Succeeded" ? "hiding" : "call";
-      if (!calls.some((one) => one.from === from && one.to === to && one.kind === kind)) calls.push({ from, to, kind });
+      // Of several calls to one pipeline, the arrow shows one that loses a failure.
+      if ((kinds.get(to) ?? "call") === "call") kinds.set(to, kind);
     }
+    for (const [to, kind] of kinds) calls.push({ from, to, kind });
   }
   return calls;
 }
@@ -40,12 +44,20 @@ function callBox(node, focus) {
   const opens = node.caller ?? (node === focus && node.activities && node);
   const link = el(
     "a.face",
-    { href: opens ? href({ pipeline: opens.id }) : focusHref(node), "aria-current": String(node === focus), draggable: "false" },
-    el("span.kind", {}, el("span", {}, kind), worst && levelTag(worst.level)),
+    {
+      href: opens ? href({ pipeline: opens.id }) : focusHref(node),
+      "aria-current": String(node === focus),
+      draggable: "false",
+    },
+    el("span.kind", {}, kind),
     el("span.title", {}, breakable(node.id)),
     node.green > 0 && el("span.aside.outcome.green-silent", {}, `${node.green} of ${node.simulated} can end green`),
+    worst && levelTag(worst.level),
   );
-  return { link, element: el(`div.box.node${node.starts ? ".trigger" : ""}${node.caller ? ".inactive" : ""}`, {}, link) };
+  return {
+    link,
+    element: el(`div.box.node${node.starts ? ".trigger" : ""}${node.caller ? ".inactive" : ""}`, {}, link),
+  };
 }
 
 function callPicker(focus, calls, query) {
@@ -59,23 +71,35 @@ function callPicker(focus, calls, query) {
   };
   const entry = (node) => {
     const keep = `${Boolean(node.starts)}-${node.id}`;
-    return el("a", { href: focusHref(node), "aria-current": String(node === focus), "data-keep": keep }, breakable(node.id));
+    return el(
+      "a",
+      { href: focusHref(node), "aria-current": String(node === focus), "data-keep": keep },
+      breakable(node.id),
+    );
   };
   const lists = el("div");
   const search = (text) => {
     const found = matcher(text);
-    const sections = Object.entries(groups).map(([title, nodes]) => listSection(title, nodes.filter((one) => found(one.id)).map(entry)));
+    const sections = Object.entries(groups).map(([title, nodes]) =>
+      listSection(title, nodes.filter((one) => found(one.id)).map(entry)),
+    );
     lists.replaceChildren(el("div", {}, sections.some(Boolean) ? sections : el("p.empty", {}, "Nothing matches.")));
   };
   search(query);
-  return el("aside.panel.picker", { "aria-label": "Triggers and pipelines" }, searchBox("Find by name", query, search), lists);
+  return el(
+    "aside.panel.picker",
+    { "aria-label": "Triggers and pipelines" },
+    searchBox("Find by name", query, search),
+    lists,
+  );
 }
 
 function showCalls(holder, route) {
   const calls = allCalls();
   const everything = distinct([...triggers, ...pipelines, ...calls.map((call) => call.to)]);
   let focus = byId(triggers, route.trigger) ?? byId(pipelines, route.pipeline);
-  if (!focus && (route.trigger || route.pipeline)) return holder.replaceChildren(notFound("trigger or pipeline", "calls"));
+  if (!focus && (route.trigger || route.pipeline))
+    return holder.replaceChildren(notFound("trigger or pipeline", "calls"));
   if (!focus && !route.whole && everything.length > WHOLE_GRAPH_UP_TO) {
     const sizes = (triggers.length ? triggers : pipelines).map((node) => [around(node, calls).nodes.length, node]);
     focus = sizes.sort((a, b) => b[0] - a[0])[0][1];
@@ -89,7 +113,8 @@ function showCalls(holder, route) {
     {},
     el("h1", { tabindex: -1 }, focus ? ["Calls around ", breakable(focus.id)] : "Call graph"),
     focus?.activities && el("a.button.primary", { href: href({ pipeline: focus.id }) }, "Open the pipeline"),
-    focus?.starts && el("a.button.primary", { href: href({ view: "failures", trigger: focus.id }) }, "Failures below it"),
+    focus?.starts &&
+      el("a.button.primary", { href: href({ view: "failures", trigger: focus.id }) }, "Failures below it"),
     focus && el("a.button", { href: href({ view: "calls", whole: "yes" }) }, "Show everything"),
   );
   const earlier = holder.querySelector(".picker");
@@ -101,5 +126,5 @@ function showCalls(holder, route) {
   const measured = [...boxes.values()].map(measure);
   for (const box of measured) box.anchor = box.height >> 1;
   const arrows = shown.calls.map(({ from, to, kind }) => ({ from: boxes.get(from), to: boxes.get(to), kind }));
-  return canvas.show(arrange(canvas.surface, measured, arrows), measured, arrows);
+  return canvas.show(arrange(canvas.surface, measured, arrows, CALL_GAP), measured, arrows);
 }

@@ -4,8 +4,7 @@ const MARGIN = 36;
 const SMALLEST_ZOOM = 0.03;
 const LARGEST_ZOOM = 2;
 // A drawing opens no smaller than this, so that its names can be read.
-const READABLE_ZOOM = 0.7;
-const MAP = { width: 260, height: 110 };
+const READABLE_ZOOM = 0.75;
 
 class Canvas {
   constructor(label, footer) {
@@ -25,8 +24,7 @@ class Canvas {
       button("+", "Zoom in", () => this.zoomTo(this.zoom * 1.3)),
       button("Fit", "Fit the whole drawing", () => this.zoomTo(this.fittingZoom())),
     );
-    const stage = el("div.stage", {}, this.viewport, this.map);
-    this.element = el("div.canvas", {}, stage, el("footer", {}, footer, tools));
+    this.element = el("div.canvas", {}, el("div.stage", {}, this.viewport), el("footer", {}, footer, this.map, tools));
     this.listen();
   }
 
@@ -38,12 +36,12 @@ class Canvas {
       const { left, top, width, height } = box.link.getBoundingClientRect();
       box.bounds = { x: left - origin.left + MARGIN, y: top - origin.top + MARGIN, width, height };
       box.dot = svg("rect", box.bounds);
+      for (const name of ["pointerenter", "focus"]) box.link.addEventListener(name, () => this.trace(box));
+      for (const name of ["pointerleave", "blur"]) box.link.addEventListener(name, () => this.trace(null));
     }
     this.whole = { width: size.width + 2 * MARGIN, height: size.height + 2 * MARGIN };
-    const scale = Math.min(MAP.width / this.whole.width, MAP.height / this.whole.height);
-    const [width, height] = [this.whole.width, this.whole.height].map((length) => Math.max(length * scale, 28));
     const viewBox = `0 0 ${this.whole.width} ${this.whole.height}`;
-    filled(this.map, { viewBox, width, height }, [boxes.map((box) => box.dot), this.window]);
+    filled(this.map, { viewBox }, [boxes.map((box) => box.dot), this.window]);
     this.zoomTo(Math.max(this.fittingZoom(), READABLE_ZOOM));
     this.viewport.scrollTo(0, 0);
     if (boxes.length) this.reveal(boxes[0]);
@@ -76,9 +74,21 @@ class Canvas {
   reveal(box) {
     for (const one of this.boxes) one.link.tabIndex = one === box ? 0 : -1;
     const [inner, outer] = [box.link, this.viewport].map((node) => node.getBoundingClientRect());
-    const room = Math.min(inner.left - outer.left, outer.right - inner.right, inner.top - outer.top, outer.bottom - inner.bottom);
-    if (room < 12) this.centreOn(box.bounds.x + box.bounds.width / 2, box.bounds.y + box.bounds.height / 2);
+    const room = Math.min(
+      inner.left - outer.left,
+      outer.right - inner.right,
+      inner.top - outer.top,
+      outer.bottom - inner.bottom,
+    );
+    // A container may be wider than the window, and its name is at the left.
+    const { x, y, width, height } = box.bounds;
+    if (room < 12) this.centreOn(x + Math.min(width, outer.width / this.zoom - 2 * MARGIN) / 2, y + height / 2);
     this.updateMap();
+  }
+
+  // Picks out the arrows of one box from a crowd.
+  trace(box) {
+    for (const { from, to, element } of this.arrows) element.classList.toggle("traced", from === box || to === box);
   }
 
   updateMap() {
@@ -141,8 +151,8 @@ function measure(box) {
 }
 
 // Lays out boxes that are children of `holder`, and draws the arrows behind them.
-function arrange(holder, boxes, arrows) {
-  const size = layOut(boxes, arrows);
+function arrange(holder, boxes, arrows, columnGap) {
+  const size = layOut(boxes, arrows, columnGap);
   for (const box of boxes) Object.assign(box.element.style, { left: `${box.x}px`, top: `${box.y}px` });
   Object.assign(holder.style, { width: `${size.width}px`, height: `${size.height}px` });
   holder.prepend(arrowLayer(arrows, size));

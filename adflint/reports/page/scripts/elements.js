@@ -35,5 +35,10 @@ const outcomeTag = (outcome) => el(`span.outcome.${outcome}`, {}, data.outcomes[
 function listSection(title, items) {
   if (!items.length) return null;
   const entries = items.map((item) => el("li", {}, item));
-  return el("section", {}, el("h3", {}, title, " ", el("small", {}, number(items.length))), el("ul.entries", {}, entries));
+  return el(
+    "section",
+    {},
+    el("h3", {}, title, " ", el("small", {}, number(items.length))),
+    el("ul.entries", {}, entries),
+  );
 }

@@ -1,7 +1,8 @@
 // What the failure of one activity does: in words for the panel, and as marks for the drawing.
 
-function failureRun({ failure, pipeline }) {
-  if (!failure || failure.outcome === "unreached") return null;
+function failureScene(current) {
+  const { failure, pipeline } = current;
+  if (!failure || failure.outcome === "unreached") return { pipeline, current };
   const captions = new Map([
     ...failure.continued.map((one) => [one, "goes on"]),
     ...failure.handlers.map((one) => [one, "handler"]),
@@ -12,19 +13,24 @@ function failureRun({ failure, pipeline }) {
     const status = data.statuses[failure.statuses[position]];
     if (status) run.set(activity, { status, caption: captions.get(activity) });
   });
-  return run;
+  return { pipeline, run, current, status: failure.status };
 }
 
 function activityPanel(activity) {
   const { call, failure } = activity;
-  const child = call && (call.pipeline ? pipelineLink(call.pipeline) : [call.name || "a pipeline", ", which could not be followed"]);
+  const child =
+    call &&
+    (call.pipeline ? pipelineLink(call.pipeline) : [call.name || "a pipeline", ", which could not be followed"]);
   return [
     el("p.eyebrow", {}, typeName(activity.type)),
     el("h2", { tabindex: -1 }, failure ? ["If “", breakable(activity.id), "” fails"] : breakable(activity.id)),
     call && el("p", {}, "It calls ", child, "."),
     failure && failure.outcome !== "unreached" ? failureDetails(failure) : el("p", {}, whyNoFailure(activity)),
     listSection("Findings", activity.findings.map(findingEntry)),
-    listSection("It waits for", activity.after.map(({ from, kind }) => [activityLink(from), el("span.muted", {}, ` ${ARROW_KINDS[kind].label}`)])),
+    listSection(
+      "It waits for",
+      activity.after.map(({ from, kind }) => [activityLink(from), el("span.muted", {}, ` ${ARROW_KINDS[kind].label}`)]),
+    ),
   ];
 }
 
@@ -34,23 +40,26 @@ function whyNoFailure({ failure, pipeline, inactive, branches, call }) {
   if (inactive) return `It is inactive (${inactive}), so it does not run.`;
   if (branches) return "It fails when a step inside it fails. Choose one of those.";
   if (call) return "It does not wait, so a failure of that pipeline never reaches this run.";
-  return "The service works this step out by itself, so nothing outside can fail it.";
+  return "It calls nothing outside, so it is not in the failure table. The rules check its expressions.";
 }
 
 function failureDetails(failure) {
   const above = failure.endings.filter((one) => one.trigger || one.calls.length);
-  above.sort((a, b) => (b.status === "Succeeded") - (a.status === "Succeeded") || Boolean(b.trigger) - Boolean(a.trigger));
+  above.sort((a, b) => (b.status === "Succeeded") - (a.status === "Succeeded"));
   return [
     el(
       `div.verdict.${failure.outcome}`,
       {},
       outcomeTag(failure.outcome),
       el("div", {}, "This pipeline’s run ends ", statusTag(failure.status)),
+      isGreen(failure) && failure.status !== "Succeeded" && el("div", {}, "A run above it can still succeed."),
+      isPartlyTold(failure) && el("div", {}, "Only some of its callers send a message."),
     ),
     failure.assumed && el("p.muted", {}, "This run assumes a branch whose condition is known only at run time."),
-    listSection("Handlers that run", failure.handlers.map(activityLink)),
+    listSection("Handlers that run", failure.handlers.map(activityLink)) ??
+      el("p.muted", {}, "No handler runs in this pipeline."),
     listSection("Somebody is told by", failure.notified.map(activityLink)),
-    listSection("Runs at the top", above.map(endingEntry)),
+    listSection("Runs at the top", above.map(endingEntry)) ?? el("p.muted", {}, NOT_STARTED),
     listSection("Goes on regardless", failure.continued.map(activityLink)),
     listSection("Skipped", failure.skipped.map(activityLink)),
   ];

@@ -1,19 +1,25 @@
 // Lays a graph out from left to right, in columns. Arrows bend only in the gaps between columns, and one that passes
 // a column gets a lane there, so none crosses a box.
 
-const COLUMN_GAP = 64;
-const ROW_GAP = 26;
-const LANE_GAP = 18;
+const ROW_GAP = 30;
+const LANE_GAP = 20;
+const PORT_SIZE = 14;
+const CIRCLE_ROOM = 24;
 const SWEEPS = 6;
 
 // `boxes` have a width, a height and an `anchor`: how far below their top the arrows attach. They are given x and y.
 // `arrows` have a `from`, a `to`, a `kind`, and may leave a `port` below the anchor. They are given `points`.
-function layOut(boxes, arrows) {
+function layOut(boxes, arrows, columnGap) {
   let width = 0;
   let top = 0;
   for (const group of connectedGroups(boxes, arrows)) {
     const members = new Set(group);
-    const size = layOutGroup(group, arrows.filter((arrow) => members.has(arrow.from)), top);
+    const size = layOutGroup(
+      group,
+      arrows.filter((arrow) => members.has(arrow.from)),
+      top,
+      columnGap,
+    );
     width = Math.max(width, size.width);
     top = size.bottom + ROW_GAP;
   }
@@ -40,7 +46,7 @@ function connectedGroups(boxes, arrows) {
   return groups.sort((a, b) => b.length - a.length);
 }
 
-function layOutGroup(boxes, arrows, top) {
+function layOutGroup(boxes, arrows, top, columnGap) {
   const ranks = rank(boxes, arrows);
   const columns = [];
   const newSlot = (column, box) => {
@@ -70,9 +76,9 @@ function layOutGroup(boxes, arrows, top) {
   untangle(columns);
   straighten(columns);
 
-  const circles = ways.size < arrows.length ? COLUMN_GAP / 2 : 0;
+  const circles = ways.size < arrows.length ? CIRCLE_ROOM : 0;
   const all = columns.flat();
-  const shift = top + circles / 2 - all.reduce((least, slot) => Math.min(least, slot.y - slot.above), Infinity);
+  const shift = top + circles - all.reduce((least, slot) => Math.min(least, slot.y - slot.above), Infinity);
   let x = circles;
   for (const column of columns) {
     const right = x + Math.max(0, ...column.map((slot) => slot.box?.width ?? 0));
@@ -80,11 +86,11 @@ function layOutGroup(boxes, arrows, top) {
       Object.assign(slot, { left: x, right, y: Math.round(slot.y + shift) });
       if (slot.box) Object.assign(slot.box, { x, y: slot.y - slot.above });
     }
-    x = right + COLUMN_GAP;
+    x = right + columnGap;
   }
   for (const arrow of arrows) arrow.points = route(arrow, ways.get(arrow), slots, top);
   const bottom = all.reduce((most, slot) => Math.max(most, slot.y + slot.below), 0);
-  return { width: x - COLUMN_GAP + circles, bottom };
+  return { width: x - columnGap + circles, bottom };
 }
 
 // Each box's column. An arrow that closes a circle is left out.
@@ -135,21 +141,30 @@ function untangle(columns) {
 }
 
 // Moves each slot as near to the level of its neighbours as the others in its column allow. Slots that push against
-// each other form a run, which settles at the median of their wishes, so that one of them lines up exactly.
+// each other form a run, in which the one on the longest path has its way, so the main line of work stays straight.
 function straighten(columns) {
-  const median = (values) => values.toSorted((a, b) => a - b)[(values.length - 1) >> 1];
+  for (const slot of columns.flat()) slot.behind = Math.max(0, ...slot.before.map((one) => one.behind + 1));
+  for (const slot of columns.flat().reverse()) {
+    slot.ahead = Math.max(0, ...slot.after.map((one) => one.ahead + 1));
+    slot.weight = slot.behind + slot.ahead + (slot.box ? 0.5 : 0);
+  }
+  const leader = (slots) => {
+    const most = Math.max(...slots.map((slot) => slot.weight));
+    const equals = slots.filter((slot) => slot.weight === most).sort((a, b) => a.row - b.row);
+    return equals[(equals.length - 1) >> 1];
+  };
   sweep(columns, (column, side) => {
     const runs = [];
     column.forEach((slot, row) => {
       const upper = column[row - 1];
-      slot.offset = upper ? upper.offset + upper.below + (upper.box && slot.box ? ROW_GAP : LANE_GAP) + slot.above : 0;
-      const neighbours = slot[side].length ? slot[side] : [...slot.before, ...slot.after, slot].slice(0, 1);
-      let run = { slots: [slot], wishes: [median(neighbours.map((one) => one.y)) - slot.offset] };
-      run.level = run.wishes[0];
+      const gap = upper?.box && slot.box ? ROW_GAP : LANE_GAP;
+      slot.offset = upper ? upper.offset + upper.below + gap + slot.above : 0;
+      const guide = leader(slot[side]) ?? leader([...slot.before, ...slot.after]) ?? slot;
+      slot.wish = guide.y - slot.offset;
+      let run = { slots: [slot], level: slot.wish };
       while (runs.length && runs.at(-1).level > run.level) {
-        const last = runs.pop();
-        run = { slots: [...last.slots, ...run.slots], wishes: [...last.wishes, ...run.wishes] };
-        run.level = -median(run.wishes.map((wish) => -wish));
+        const slots = [...runs.pop().slots, ...run.slots];
+        run = { slots, level: leader(slots).wish };
       }
       runs.push(run);
     });
@@ -159,12 +174,18 @@ function straighten(columns) {
 
 function route({ from, to, port = 0 }, way, slots, top) {
   const [start, end] = [slots.get(from), slots.get(to)];
-  const leaving = [[from.x + from.width, start.y + port], [start.right, start.y + port]];
+  const leaving = [from.x + from.width, Math.max(start.right, from.x + from.width + PORT_SIZE)].map((x) => [
+    x,
+    start.y + port,
+  ]);
   if (way) {
-    const lanes = way.slice(1, -1).flatMap((lane) => [[lane.left, lane.y], [lane.right, lane.y]]);
+    const lanes = way.slice(1, -1).flatMap((lane) => [
+      [lane.left, lane.y],
+      [lane.right, lane.y],
+    ]);
     return [...leaving, ...lanes, [end.left, end.y]];
   }
   // An arrow that closes a circle goes back over the top.
-  const [out, back] = [start.right + COLUMN_GAP / 3, end.left - COLUMN_GAP / 3];
+  const [out, back] = [start.right + CIRCLE_ROOM, end.left - CIRCLE_ROOM];
   return [...leaving, [out, start.y + port], [out, top], [back, top], [back, end.y], [end.left, end.y]];
 }

@@ -1,6 +1,9 @@
 // The three tables: findings, failures and pipelines.
 
-const plainOptions = (values) => distinct(values).sort().map((value) => [value, value]);
+const plainOptions = (values) =>
+  distinct(values)
+    .sort()
+    .map((value) => [value, value]);
 const none = () => el("span.muted", {}, "–");
 
 function findingsView() {
@@ -31,13 +34,26 @@ function someNames(names) {
 
 const notifiers = (failure) => distinct([...failure.notified, ...failure.endings.flatMap((one) => one.notified)]);
 
-// How the runs at the top end, counted by status.
+// How the runs at the top end, counted by status. With a trigger chosen, only its own.
 function topRuns({ endings }) {
-  const above = endings.filter((one) => one.trigger || one.calls.length);
-  const lines = distinct(above.map((one) => one.status)).sort().reverse().map((status) => {
-    const names = distinct(above.filter((one) => one.status === status).map((one) => (one.trigger ?? one.pipeline).id));
-    return el("div", {}, statusTag(status), " ", names.length > 1 ? counted(names.length, "run") : breakable(names[0]));
-  });
+  const { trigger } = currentRoute();
+  const above = endings.filter((one) => (trigger ? one.trigger?.id === trigger : one.trigger || one.calls.length));
+  const lines = distinct(above.map((one) => one.status))
+    .sort()
+    .reverse()
+    .map((status) => {
+      const names = distinct(
+        above.filter((one) => one.status === status).map((one) => (one.trigger ?? one.pipeline).id),
+      );
+      return el(
+        "div",
+        {},
+        statusTag(status),
+        " ",
+        breakable(names[0]),
+        names.length > 1 && el("span.muted", {}, ` and ${names.length - 1} more`),
+      );
+    });
   return lines.length ? lines : none();
 }
 
@@ -46,13 +62,24 @@ function failuresView() {
   const triggersOf = (failure) => failure.endings.flatMap((one) => one.trigger?.id ?? []);
   return listView({
     title: "Failure table",
-    lead: "What happens when each step fails, worst first. Choose a step to see that run on the drawing.",
-    noun: "failure",
+    lead: "What happens when each step fails, worst first. Choose one to see that run on the drawing.",
+    noun: "step",
     items: failures,
-    textOf: (one) => [one.activity.id, one.activity.pipeline.id, typeName(one.activity.type), ...ids(one.handlers)].join(" "),
+    textOf: (one) =>
+      [one.activity.id, one.activity.pipeline.id, typeName(one.activity.type), ...ids(one.handlers)].join(" "),
     filters: [
-      { key: "outcome", label: "In the end", options: Object.entries(data.outcomes), test: (one, value) => one.outcome === value },
-      { key: "trigger", label: "Trigger", options: plainOptions(ids(triggers)), test: (one, id) => triggersOf(one).includes(id) },
+      {
+        key: "outcome",
+        label: "In the end",
+        options: Object.entries(data.outcomes),
+        test: (one, value) => one.outcome === value,
+      },
+      {
+        key: "trigger",
+        label: "Trigger",
+        options: plainOptions(ids(triggers)),
+        test: (one, id) => triggersOf(one).includes(id),
+      },
       {
         key: "resource",
         label: "Pipeline",
@@ -66,7 +93,8 @@ function failuresView() {
       "Its own run": (one) => (one.outcome === "unreached" ? none() : statusTag(one.status)),
       "The run at the top": topRuns,
       Handlers: (one) => someNames(ids(one.handlers)),
-      "Told by": (one) => someNames(ids(notifiers(one))),
+      "Told by": (one) =>
+        isPartlyTold(one) ? el("span.muted", {}, "some callers only") : someNames(ids(notifiers(one))),
       "#Skipped": (one) => one.skipped.length || none(),
       "#Go on": (one) => one.continued.length || none(),
     },
@@ -89,12 +117,23 @@ function pipelinesView() {
     items: audited,
     textOf: (one) => [one.id, one.folder, ...one.activities.map((activity) => activity.id)].join(" "),
     filters: [
-      { key: "only", label: "Show", options: plainOptions(Object.keys(tests)), test: (one, name) => Object.hasOwn(tests, name) && tests[name](one) },
-      { key: "folder", label: "Folder", options: plainOptions(audited.flatMap((one) => one.folder || [])), test: (one, name) => one.folder === name },
+      {
+        key: "only",
+        label: "Show",
+        options: plainOptions(Object.keys(tests)),
+        test: (one, name) => Object.hasOwn(tests, name) && tests[name](one),
+      },
+      {
+        key: "folder",
+        label: "Folder",
+        options: plainOptions(audited.flatMap((one) => one.folder || [])),
+        test: (one, name) => one.folder === name,
+      },
     ],
     columns: {
       Pipeline: (one) => [pipelineLink(one), el("div.muted", {}, one.folder)],
-      "Started by": (one) => someNames(distinct([...one.triggers, ...one.callers.map((call) => call.pipeline)]).map((by) => by.id)),
+      "Started by": (one) =>
+        someNames(distinct([...one.triggers, ...one.callers.map((call) => call.pipeline)]).map((by) => by.id)),
       "#Activities": (one) => one.activities.length,
       "#Errors": atLevel("error"),
       "#Warnings": atLevel("warning"),

@@ -34,7 +34,11 @@ function listView({ title, lead, noun, items, textOf, filters, columns }) {
 
   function extend() {
     const rows = matches.slice(body.rows.length, body.rows.length + PAGE_LENGTH).map((item) => {
-      return el("tr", {}, Object.entries(columns).map(([heading, cell]) => el(`td${kindOf(heading)}`, {}, cell(item))));
+      return el(
+        "tr",
+        {},
+        Object.entries(columns).map(([heading, cell]) => el(`td${kindOf(heading)}`, {}, cell(item))),
+      );
     });
     body.append(...rows);
     more.hidden = body.rows.length === matches.length;
@@ -47,7 +51,8 @@ function listView({ title, lead, noun, items, textOf, filters, columns }) {
     const found = matcher(route.q);
     const passes = (item) => filters.every(({ key, test }) => !route[key] || test(item, route[key]));
     matches = items.filter((item) => passes(item) && found(textOf(item)));
-    tally.textContent = (matches.length < items.length ? `${number(matches.length)} of ` : "") + counted(items.length, noun);
+    tally.textContent =
+      (matches.length < items.length ? `${number(matches.length)} of ` : "") + counted(items.length, noun);
     nothing.hidden = matches.length > 0;
     body.replaceChildren();
     extend();
@@ -69,6 +74,12 @@ function listView({ title, lead, noun, items, textOf, filters, columns }) {
     el("h1", { tabindex: -1 }, title),
     el("p.lead", {}, lead),
     el("div.filters", {}, search, boxes, tally),
-    el("div.card.wide", {}, el(`table.ruled.${noun}s`, {}, el("thead", {}, el("tr", {}, headings)), body), nothing, more),
+    el(
+      "div.card.wide",
+      {},
+      el(`table.ruled.${noun}s`, {}, el("thead", {}, el("tr", {}, headings)), body),
+      nothing,
+      more,
+    ),
   );
 }

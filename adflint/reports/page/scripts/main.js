@@ -13,7 +13,8 @@ function showRoute() {
   const view = viewOf(route);
   const holder = document.getElementById("view");
   for (const id of WRITTEN) document.getElementById(id).hidden = id !== view;
-  for (const tab of document.querySelectorAll("nav a")) tab.setAttribute("aria-current", tab.dataset.view === view && "page");
+  for (const tab of document.querySelectorAll("nav a"))
+    tab.setAttribute("aria-current", tab.dataset.view === view && "page");
   if (WRITTEN.includes(view)) holder.replaceChildren();
   else if (view === "calls") showCalls(holder, route);
   else if (route.finding) showFinding(holder, route);

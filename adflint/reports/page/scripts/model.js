@@ -7,6 +7,8 @@ const OUTCOMES = Object.keys(data.outcomes);
 
 const activityAt = ([pipeline, activity]) => pipelines[pipeline].activities[activity];
 const byId = (things, id) => things.find((thing) => thing.id === id);
+// Some callers send a message and others do not.
+const isPartlyTold = ({ outcome, endings }) => outcome.endsWith("silent") && endings.some((one) => one.notified.length);
 const isGreen = (failure) => failure.outcome.startsWith("green");
 
 for (const ending of data.endings.flat()) {
@@ -16,6 +18,8 @@ for (const ending of data.endings.flat()) {
   ending.notified = ending.notified.map(activityAt);
 }
 
+for (const endings of data.endings) endings.sort((a, b) => Boolean(b.trigger) - Boolean(a.trigger));
+
 for (const pipeline of pipelines) Object.assign(pipeline, { findings: [], callers: [], triggers: [], failures: [] });
 
 for (const pipeline of pipelines) {
@@ -24,7 +28,11 @@ for (const pipeline of pipelines) {
   for (const activity of pipeline.activities) {
     const { call, failure, branches = [] } = activity;
     Object.assign(activity, { pipeline, findings: [] });
-    activity.after = activity.after.map(([source, kind]) => ({ from: pipeline.activities[source], to: activity, kind }));
+    activity.after = activity.after.map(([source, kind]) => ({
+      from: pipeline.activities[source],
+      to: activity,
+      kind,
+    }));
     for (const branch of branches) branch.activities = resolved(branch.activities);
     if (call) call.pipeline = pipelines[call.pipeline];
     if (call && !activity.inactive) call.pipeline?.callers.push(activity);
@@ -56,5 +64,5 @@ for (const finding of findings) {
   }
 }
 
-const byOutcome = (a, b) => OUTCOMES.indexOf(a.outcome) - OUTCOMES.indexOf(b.outcome);
-const failures = pipelines.flatMap((pipeline) => pipeline.failures).sort(byOutcome);
+const urgency = ({ outcome, endings }) => 2 * OUTCOMES.indexOf(outcome) + (endings.some((one) => one.trigger) ? 0 : 1);
+const failures = pipelines.flatMap((pipeline) => pipeline.failures).sort((a, b) => urgency(a) - urgency(b));

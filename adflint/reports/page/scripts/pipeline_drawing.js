@@ -1,6 +1,7 @@
 // A pipeline as Studio draws it, with the insides of its containers, and a run marked on it.
 
 const ANCHOR = 36;
+const ACTIVITY_GAP = 64;
 const TYPE_NAMES = {
   AppendVariable: "Append variable",
   Copy: "Copy data",
@@ -21,7 +22,9 @@ function typeName(type) {
 class PipelineDrawing {
   constructor(pipeline) {
     this.pipeline = pipeline;
-    const labels = Object.fromEntries(["success", "fail", "completion", "skip"].map((kind) => [kind, ARROW_KINDS[kind].label]));
+    const labels = Object.fromEntries(
+      ["success", "fail", "completion", "skip"].map((kind) => [kind, ARROW_KINDS[kind].label]),
+    );
     this.canvas = new Canvas(`Activities of ${pipeline.id}`, legend(labels));
     this.boxes = new Map();
     this.arrows = [];
@@ -32,9 +35,14 @@ class PipelineDrawing {
   // Call it once the canvas is in the page, since boxes take their size from their text.
   draw() {
     let size;
-    for (const { holder, boxes, arrows } of this.lists) size = arrange(holder, boxes.map(measure), arrows);
+    for (const { holder, boxes, arrows } of this.lists)
+      size = arrange(holder, boxes.map(measure), arrows, ACTIVITY_GAP);
     if (!this.boxes.size) this.canvas.viewport.replaceChildren(el("p.empty", {}, "This pipeline has no activities."));
-    this.canvas.show(size, this.pipeline.activities.map((activity) => this.boxes.get(activity)), this.arrows);
+    this.canvas.show(
+      size,
+      this.pipeline.activities.map((activity) => this.boxes.get(activity)),
+      this.arrows,
+    );
   }
 
   // Inner lists come first in `lists`, so that a container has its size by the time it is placed.
@@ -62,15 +70,18 @@ class PipelineDrawing {
     const link = el(
       "a.face",
       { href: activityHref(activity), title: waitsFor.join("\n") || null, draggable: "false" },
-      el("span.kind", {}, el("span", {}, typeName(activity.type)), worst && levelTag(worst.level)),
+      el("span.kind", {}, typeName(activity.type)),
       el("span.title", {}, breakable(activity.id)),
       call?.waits === false && el("span.aside", {}, "Does not wait"),
       inactive && el("span.aside", {}, `Inactive, ${inactive}`),
-      failure && isGreen(failure) && el(`span.aside.outcome.${failure.outcome}`, {}, "A failure ends green"),
+      failure && isGreen(failure) && el(`span.aside.outcome.${failure.outcome}`, {}, "Failure can end green"),
+      worst && levelTag(worst.level),
       marks,
     );
     const insides = branches?.map(({ label, activities }) => {
-      const inside = activities.length ? this.addList(el("div.list"), activities) : el("span.muted", {}, "No activities");
+      const inside = activities.length
+        ? this.addList(el("div.list"), activities)
+        : el("span.muted", {}, "No activities");
       return el("div.branch", {}, label && el("b", {}, label), inside);
     });
     const element = el(`div.box${branches ? ".container" : ""}${inactive ? ".inactive" : ""}`, {}, link, insides);
@@ -87,7 +98,9 @@ class PipelineDrawing {
       box.faded = Boolean(run) && !run.has(activity) && activity !== current;
       box.element.classList.toggle("faded", box.faded);
       box.link.setAttribute("aria-current", activity === current);
-      box.marks.replaceChildren(...[caption && el("span.caption", {}, caption), status && statusTag(status)].filter(Boolean));
+      box.marks.replaceChildren(
+        ...[caption && el("span.caption", {}, caption), status && statusTag(status)].filter(Boolean),
+      );
     }
     for (const { from, to, element } of this.arrows) element.classList.toggle("faded", from.faded || to.faded);
     if (current) this.canvas.reveal(this.boxes.get(current));

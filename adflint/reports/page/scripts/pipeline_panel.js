@@ -1,11 +1,15 @@
 // The panel beside a pipeline in which nothing is chosen.
 
 const NOT_AUDITED = "This pipeline is outside the paths of the report, so its own findings and failures are not shown.";
+const NOT_STARTED = "No trigger or caller that was read leads to this pipeline.";
 
 function pipelinePanel(pipeline) {
   const byEnding = OUTCOMES.map((outcome) => {
     const alike = pipeline.failures.filter((failure) => failure.outcome === outcome);
-    return listSection(outcomeTag(outcome), alike.map((failure) => activityLink(failure.activity)));
+    return listSection(
+      outcomeTag(outcome),
+      alike.map((failure) => activityLink(failure.activity)),
+    );
   });
   const starters = [
     ...pipeline.triggers.map((trigger) => ["Trigger ", triggerLink(trigger)]),
@@ -18,7 +22,7 @@ function pipelinePanel(pipeline) {
     pipeline.simulated > 0 && el("p", {}, `${share} Choose an activity to see what its failure does.`),
     listSection("Findings", pipeline.findings.map(findingEntry)),
     byEnding,
-    listSection("Started by", starters) ?? el("p.muted", {}, "No trigger or pipeline that was read starts it."),
+    listSection("Started by", starters) ?? el("p.muted", {}, NOT_STARTED),
     el("p.muted", {}, pipeline.path),
   ];
 }

@@ -7,26 +7,29 @@ function newWorkbench(pipeline) {
   const drawing = new PipelineDrawing(pipeline);
   const panel = el("aside.panel", { "aria-label": "Details" });
   const clear = el("a.button", { href: href({ pipeline: pipeline.id }) }, "Clear selection");
+  const result = el("span.result");
   const bar = el(
     "header.heading",
     {},
     el("h1", { tabindex: -1 }, breakable(pipeline.id)),
+    result,
     clear,
     el("a.button", { href: href({ view: "calls", pipeline: pipeline.id }) }, "Show in call graph"),
   );
   const element = el("div.workbench", {}, el("div.board", {}, bar, drawing.canvas.element), panel);
-  return { pipeline, drawing, panel, clear, element };
+  return { pipeline, drawing, panel, result, clear, element };
 }
 
 // `subject` is what the panel is about; it keeps its scroll position while that stays the same.
-function showOnDrawing(holder, subject, { pipeline, run, current }, content) {
+function showOnDrawing(holder, subject, { pipeline, run, current, status }, content) {
   if (workbench?.pipeline !== pipeline || !workbench.element.isConnected) {
     workbench = newWorkbench(pipeline);
     holder.replaceChildren(workbench.element);
     workbench.drawing.draw();
   }
-  const { drawing, panel, clear } = workbench;
+  const { drawing, panel, result, clear } = workbench;
   drawing.mark(run, current);
+  result.replaceChildren(...(status ? ["Run ", statusTag(status)] : []));
   clear.hidden = subject === pipeline;
   const scrolled = workbench.subject === subject ? panel.scrollTop : 0;
   panel.replaceChildren(el("div", {}, content));
@@ -40,7 +43,7 @@ function showPipeline(holder, route) {
   const activity = pipeline && byId(pipeline.activities, route.activity);
   if (!pipeline) holder.replaceChildren(notFound("pipeline", "pipelines"));
   else if (route.activity && !activity) holder.replaceChildren(notFound("activity", "failures"));
-  else if (activity) showOnDrawing(holder, activity, { pipeline, run: failureRun(activity), current: activity }, activityPanel(activity));
+  else if (activity) showOnDrawing(holder, activity, failureScene(activity), activityPanel(activity));
   else showOnDrawing(holder, pipeline, { pipeline }, pipelinePanel(pipeline));
 }
 
@@ -60,6 +63,11 @@ function notFound(noun, view) {
     "section.sheet",
     {},
     el("h1", { tabindex: -1 }, `This report has no such ${noun}`),
-    el("p.lead", {}, "The link may come from another version of the factory. ", el("a", { href: href({ view }) }, `See all ${view}.`)),
+    el(
+      "p.lead",
+      {},
+      "The link may come from another version of the factory. ",
+      el("a", { href: href({ view }) }, `See all ${view}.`),
+    ),
   );
 }

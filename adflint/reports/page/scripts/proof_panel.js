@@ -16,15 +16,23 @@ function proofScene(finding, step) {
     if (activity) run.set(activity, { status, caption: `${earlier ? `${earlier},` : "step"} ${position + 1}` });
   });
   const current = now ? now.activity : finding.anchors.find((one) => one.pipeline === pipeline);
-  return { pipeline, run: run.size ? run : null, current };
+  const end = now ?? finding.steps.at(-1);
+  const status = end && !end.activity && end.pipeline === pipeline ? end.status : null;
+  return { pipeline, run: run.size ? run : null, current, status };
 }
 
 function findingPanel(finding, step) {
   const [before, marked, after] = finding.excerpt;
   const section = (title, ...content) => el("section", {}, el("h3", {}, title), content);
   return [
-    el("p.eyebrow", {}, levelTag(finding.level), " ", el("a", { href: href({ view: "findings", rule: finding.rule }) }, finding.rule)),
-    el("h2.message", { tabindex: -1 }, finding.message[0].toUpperCase() + finding.message.slice(1)),
+    el(
+      "p.eyebrow",
+      {},
+      levelTag(finding.level),
+      " ",
+      el("a", { href: href({ view: "findings", rule: finding.rule }) }, finding.rule),
+    ),
+    el("h2.message", { tabindex: -1 }, finding.message),
     finding.steps.length > 0 && section(PROOF_KINDS[finding.proof], stepper(finding, step)),
     listSection("The proof assumes", finding.assumed),
     section("Fix", el("p", {}, finding.remedy)),
@@ -43,10 +51,15 @@ function stepper(finding, step) {
     return el(selector, { "data-keep": name, "aria-disabled": to < 0 || to > last, onclick: () => go(to) }, text);
   };
   const entries = finding.steps.map(({ subject, text, status = "" }, position) => {
-    const control = button("button.step", `step-${position}`, [
-      el("b", {}, breakable(subject)),
-      el("span", {}, status && statusTag(status), text.slice(status.length).replace(/^:/, "")),
-    ], position + 1);
+    const control = button(
+      "button.step",
+      `step-${position}`,
+      [
+        el("b", {}, breakable(subject)),
+        el("span", {}, status && statusTag(status), text.slice(status.length).replace(/^:/, "")),
+      ],
+      position + 1,
+    );
     return el("li", { "aria-current": position + 1 === step && "step" }, control);
   });
   const onkeydown = (event) => {
@@ -62,5 +75,5 @@ function stepper(finding, step) {
     button("button.primary", "next", step ? "Next" : "Step through", step + 1),
     el("span.muted", {}, step ? `Step ${step} of ${last}` : counted(last, "step")),
   );
-  return el("div", { onkeydown }, controls, el("ol.steps", {}, entries));
+  return el("div", { onkeydown }, controls, el("ol.proof", {}, entries));
 }
