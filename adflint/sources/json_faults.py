@@ -48,7 +48,7 @@ def first_refusal(text: str, depth: int) -> tuple[str, int]:
         elif word in "]}":
             keys.pop()
         elif token[2]:
-            key = json.loads(token[1], strict=False)
+            key = json.loads(token[1], strict=False) if "\\" in word else token[1][1:-1]
             if key in keys[-1]:
                 return f'the key "{key[:80]}" comes twice in one object', token.start()
             keys[-1].add(key)

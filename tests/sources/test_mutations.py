@@ -10,7 +10,7 @@ from pathlib import Path
 from random import Random
 
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 
 import forms
@@ -83,10 +83,15 @@ def mutate(root, values, random):
         save(file, content)
 
 
-def commands(before, after, name, format_):
-    yield "check", after, "--select", "all", "--format", format_, "--verbose"
-    yield "simulate", after, "--pipeline", name
-    yield "simulate", after, "--pipeline", name, "--format", "json"
+def commands(before, after, name, random):
+    yield "check", after, "--select", "all", "--format", random.choice(FORMATS), "--verbose"
+    yield "simulate", after, "--pipeline", name, "--format", random.choice(["text", "json"])
+    yield "eval", "@pipeline()", "--from", after, "--pipeline", name
+    test = {"factory": "after", "pipeline": name, "expect": {"status": "Succeeded"}}
+    yield "test", save(after.with_name("run.test.json"), test)
+    yield "report", after, "--format", random.choice(["html", "text", "json", "csv"])
+    yield "diff", *random.sample([before, after], 2), "--format", random.choice(["text", "markdown", "json"])
+    yield "check", after, "--select", "all", "--fix", "--unsafe-fixes"
 
 
 @pytest.mark.parametrize("form", [forms.git, forms.arm, forms.bicep, forms.fabric, forms.rest, forms.sdk])
@@ -96,6 +101,8 @@ def commands(before, after, name, format_):
     deadline=None,
     max_examples=int(os.environ.get("ADFLINT_MUTATIONS", 40)),
     suppress_health_check=list(HealthCheck),
+    # A smaller seed is no simpler a case.
+    phases=[Phase.generate],
 )
 @given(seed=st.integers())
 def test_no_command_crashes(form, seed):
@@ -107,7 +114,7 @@ def test_no_command_crashes(form, seed):
         write(form, before, resources)
         write(form, after, resources)
         mutate(after, OTHER_VALUES + [UNKNOWN, PARTLY_KNOWN] * 8 * (form in (forms.arm, forms.bicep)), random)
-        for command in commands(before, after, name, random.choice(FORMATS)):
+        for command in commands(before, after, name, random):
             result = run(*command)
             assert result.exit_code in (0, 1, 2)
-            assert "Traceback" not in result.output
+            assert "Usage:" not in result.stderr

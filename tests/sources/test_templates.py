@@ -134,8 +134,9 @@ def test_declarations_that_are_not_known_raise_no_alarm(tmp_path):
     assert findings(save(tmp_path / "t.json", template([unescaped(main)]))) == []
 
 
-def test_activities_that_are_not_known_are_counted(tmp_path):
-    later = arm_resource(LOAD, properties={"activities": "[parameters('activities')]"})
+@pytest.mark.parametrize("activities", ["[parameters('all')]", [wait("[parameters('first')]"), wait("Last", "First")]])
+def test_activities_that_are_not_known_are_counted(tmp_path, activities):
+    later = arm_resource(LOAD, properties={"activities": activities})
     path = save(tmp_path / "ARMTemplateForFactory.json", template([arm_resource(MAIN), later]))
     assert "pipeline" not in target(path).factory.complete
     assert "1 pipeline passed over" in run("check", path).stdout

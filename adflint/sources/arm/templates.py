@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from adflint.expressions.values import Unknown, Value
-from adflint.model.activities import CONTAINERS, INNER_LISTS
+from adflint.expressions.values import Unknown
 from adflint.model.documents import Document, Json, Place, Pointer
 from adflint.model.factories import ADF, FABRIC
 from adflint.model.properties import as_list, as_object, as_text
 from adflint.sources.arm.evaluation import Scope, lowered
 from adflint.sources.arm.functions import as_name
+from adflint.sources.arm.settling import settle_activities, settle_references
 from adflint.sources.contents import Contents, new_resource
 from adflint.sources.declaring import declare_what_is_used
 from adflint.sources.kinds import KINDS_BY_TYPE, REFERRED_KINDS, azure_type
@@ -110,7 +110,7 @@ def _read(contents: Contents, document: Document, entry: _Entry, open_names: set
         if not isinstance(declared, dict):
             return
         name, properties = entry.factory or name, {"globalParameters": declared}
-    if isinstance(properties, Unknown) or (kind == "pipeline" and not _settle_graph(properties)):
+    if isinstance(properties, Unknown) or (kind == "pipeline" and not settle_activities(properties)):
         contents.gaps.add(kind)
         contents.undeployed += kind == "pipeline"
         return
@@ -120,39 +120,9 @@ def _read(contents: Contents, document: Document, entry: _Entry, open_names: set
         return
     if open_names:
         contents.gaps.update([kind] if name in open_names else [])
-        _settle_references(properties, open_names)
+        settle_references(properties, open_names)
     resource = new_resource(kind, name, properties, document, entry.pointer)
     if sections := [key for key in ("parameters", "variables") if isinstance(properties.get(key), Unknown)]:
         declare_what_is_used(resource, sections)
     contents.service = contents.service or entry.service
     contents.add(resource, entry.factory)
-
-
-def _settle_graph(holder: Value) -> bool:
-    """Gives placeholders to names that are not known. False if the activities or their order are not known either."""
-    lists = [value for key, value in as_object(holder).items() if key in INNER_LISTS]
-    for member in (member for value in lists for member in (value, *as_list(value))):
-        if isinstance(member, Unknown):
-            return False
-        activity = as_object(member)
-        edges = [activity.get("dependsOn"), *as_list(activity.get("dependsOn"))]
-        conditions = [as_object(edge).get("dependencyConditions") for edge in edges]
-        parts = [activity.get("type"), *edges, *conditions]
-        if any(isinstance(part, Unknown) for part in (*parts, *(one for some in conditions for one in as_list(some)))):
-            return False
-        for owner, key in ((activity, "name"), *((as_object(edge), "activity") for edge in edges)):
-            if isinstance(owner.get(key), Unknown):
-                owner[key] = as_name(owner[key])
-        # A member without a type is a case of a Switch.
-        inner = activity.get("typeProperties") if as_text(activity.get("type")).lower() in CONTAINERS else None
-        if isinstance(inner, Unknown) or not _settle_graph(inner if "type" in activity else activity):
-            return False
-    return True
-
-
-def _settle_references(value: Value, names: set[str]) -> None:
-    """A reference that is built just as a resource's name is, names that resource."""
-    if isinstance(value, dict) and isinstance(target := value.get("referenceName"), Unknown):
-        value["referenceName"] = as_name(target) if as_name(target) in names else target
-    for item in value.values() if isinstance(value, dict) else as_list(value):
-        _settle_references(item, names)
