@@ -44,8 +44,8 @@ def kind_of(whole: dict[str, Json], expected: str | None, named: bool) -> str | 
     properties = as_object(whole.get("properties"))
     if service and ("properties" in whole or "etag" in whole or "activities" in whole):
         return KINDS_BY_TYPE.get(child) if child else "factory" if service == ADF else None
-    if "datafactories" not in as_text(whole.get("$schema", "datafactories")) or "jobMode" in properties:
-        # It is a JSON schema, another tool's file, or a Fabric copy job.
+    if "json-schema.org" in as_text(whole.get("$schema")) or "jobMode" in properties:
+        # It is a JSON schema or a Fabric copy job.
         return None
     if "activities" in properties:
         activities = properties["activities"]
@@ -55,7 +55,7 @@ def kind_of(whole: dict[str, Json], expected: str | None, named: bool) -> str | 
         return "pipeline"
     if expected == "factory":
         own = "globalParameters" in properties or ("name" in whole and whole.keys() & {"location", "identity"})
-        return "factory" if own or whole.keys() == {"name"} else None
+        return "factory" if own or (whole.keys() - {"properties"} == {"name"} and not properties) else None
     if whole.get("type") in ("object", "Feature") or "properties" not in whole:
         return None
     by_shape = _kind_by_shape(properties)

@@ -127,6 +127,7 @@ SPELLINGS = {
     "crlf": json.dumps(LOAD, indent=1).replace("\n", "\r\n").encode(),
     "one line": json.dumps(LOAD, ensure_ascii=False).encode(),
     "sorted keys": json.dumps(LOAD, indent=1, sort_keys=True).encode(),
+    "an editor's schema": json.dumps({"$schema": "../pipeline.schema.json", **LOAD}).encode(),
     "loose": loosely(LOAD).encode(),
 }
 
