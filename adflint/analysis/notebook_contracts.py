@@ -7,8 +7,8 @@ from __future__ import annotations
 
 import re
 from typing import TYPE_CHECKING
-from weakref import WeakKeyDictionary
 
+from adflint.model.memory import remembered
 from adflint.model.factories import Factory
 from adflint.sources.notebooks import Notebook, Notebooks, Part
 
@@ -18,13 +18,9 @@ if TYPE_CHECKING:
 # With these, code can read a variable without naming it.
 _REFLECTION = ("globals", "locals", "vars", "eval", "exec")
 
-_FOUND: WeakKeyDictionary[Factory, Notebooks] = WeakKeyDictionary()
-
-
+@remembered
 def notebooks_of(factory: Factory) -> Notebooks:
-    if factory not in _FOUND:
-        _FOUND[factory] = Notebooks(factory)
-    return _FOUND[factory]
+    return Notebooks(factory)
 
 
 def _statements(part: Part) -> tuple[Statement, ...] | None:

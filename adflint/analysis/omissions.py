@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 from typing import NamedTuple
-from weakref import WeakKeyDictionary
 
 from adflint.analysis.expression_failures import failing_step
 from adflint.analysis.passing import Passing
 from adflint.expressions.references import Reference
 from adflint.expressions.selectors import OMITTED
 from adflint.expressions.values import Input, Value, inputs_of, text_parts
+from adflint.model.memory import remembered
 from adflint.model.activities import CHOICES, FOR_EACH, Activity
 from adflint.model.documents import Place
 from adflint.model.factories import Factory
@@ -47,19 +47,16 @@ def _reads(site: Site, kind: str, name: str) -> bool:
     return any(read.kind == kind and read.name.lower() == name.lower() for read in site.expression.references)
 
 
-_USES: WeakKeyDictionary[Pipeline, dict[str, list[tuple[Activity, Site, Reference]]]] = WeakKeyDictionary()
-
-
+@remembered
 def _uses(pipeline: Pipeline) -> dict[str, list[tuple[Activity, Site, Reference]]]:
     """The reads of each parameter. A shared child is asked about by each of its callers."""
-    if pipeline not in _USES:
-        uses = _USES[pipeline] = {}
-        for user in pipeline.active:
-            for site in user.sites:
-                for read in site.expression.references:
-                    if read.kind == "parameter":
-                        uses.setdefault(read.name.lower(), []).append((user, site, read))
-    return _USES[pipeline]
+    uses: dict[str, list[tuple[Activity, Site, Reference]]] = {}
+    for user in pipeline.active:
+        for site in user.sites:
+            for read in site.expression.references:
+                if read.kind == "parameter":
+                    uses.setdefault(read.name.lower(), []).append((user, site, read))
+    return uses
 
 
 def _needs(

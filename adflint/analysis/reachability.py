@@ -1,22 +1,17 @@
 """Which activities can run, and with what statuses around them."""
 
-from weakref import WeakKeyDictionary
 
+from adflint.model.memory import remembered
 from adflint.model.activities import Activity, Scope
 from adflint.model.statuses import COMPLETED, FAILED, SKIPPED
 from adflint.proofs.graph_search import is_possible
 from adflint.proofs.plans import succeeding
 from adflint.simulator.dependencies import possible_outcomes, settle
 
-_CLEAN: WeakKeyDictionary[Scope, list[int]] = WeakKeyDictionary()
-_DEAD: WeakKeyDictionary[Scope, int] = WeakKeyDictionary()
-
-
+@remembered
 def clean_statuses(scope: Scope) -> list[int]:
     """The statuses when nothing outside fails."""
-    if scope not in _CLEAN:
-        _CLEAN[scope] = settle(scope, succeeding)
-    return _CLEAN[scope]
+    return settle(scope, succeeding)
 
 
 def runs_cleanly(activity: Activity) -> bool:
@@ -31,15 +26,17 @@ def _as_if_active(activity: Activity) -> int:
 
 def is_dead(activity: Activity) -> bool:
     """Whether no outcomes of the others in its list meet its dependencies. Raises `Undecided` on a vast search."""
-    scope = activity.scope
-    if scope not in _DEAD:
-        dead = 0
-        clean = clean_statuses(scope)
-        for one in scope.activities if scope.sound else ():
-            if clean[one.index] & SKIPPED and not one.inactive and not _plainly_alive(one, dead):
-                dead |= (not is_possible({one: COMPLETED}, _as_if_active)) << one.index
-        _DEAD[scope] = dead
-    return bool(_DEAD[scope] >> activity.index & 1)
+    return bool(_dead(activity.scope) >> activity.index & 1)
+
+
+@remembered
+def _dead(scope: Scope) -> int:
+    dead = 0
+    clean = clean_statuses(scope)
+    for one in scope.activities if scope.sound else ():
+        if clean[one.index] & SKIPPED and not one.inactive and not _plainly_alive(one, dead):
+            dead |= (not is_possible({one: COMPLETED}, _as_if_active)) << one.index
+    return dead
 
 
 def _plainly_alive(activity: Activity, dead: int) -> bool:

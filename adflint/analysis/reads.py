@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 from typing import NamedTuple
-from weakref import WeakKeyDictionary
 
 from adflint.analysis.expression_failures import expression_fails
 from adflint.analysis.reachability import clean_statuses, failure_sources
 from adflint.expressions.references import Reference
 from adflint.expressions.syntax import Call, Literal
 from adflint.expressions.values import ANYTHING, Shape
+from adflint.model.memory import remembered
 from adflint.model.activities import CHOICES, INTERNAL, UNTIL, Activity
 from adflint.model.documents import Place
 from adflint.model.pipelines import Pipeline
@@ -62,21 +62,17 @@ class Read(NamedTuple):
         return key
 
 
-_READS: WeakKeyDictionary[Pipeline, list[Read]] = WeakKeyDictionary()
-
-
+@remembered
 def activity_reads(pipeline: Pipeline) -> list[Read]:
     """The reads that the service admits. One of a missing or a later activity is another fault."""
-    if pipeline not in _READS:
-        _READS[pipeline] = [
-            Read(reader, site, reference, target, reference.keys)
-            for reader in pipeline.active
-            for site in reader.sites
-            for reference in site.expression.references
-            if reference.kind == "activity" and reference.path and (target := pipeline.find(reference.name))
-            if reader.follows(target) or (reader.kind == UNTIL and reader in target.containers)
-        ]
-    return _READS[pipeline]
+    return [
+        Read(reader, site, reference, target, reference.keys)
+        for reader in pipeline.active
+        for site in reader.sites
+        for reference in site.expression.references
+        if reference.kind == "activity" and reference.path and (target := pipeline.find(reference.name))
+        if reader.follows(target) or (reader.kind == UNTIL and reader in target.containers)
+    ]
 
 
 def may_be(read: Read, status: int) -> bool:

@@ -1,10 +1,10 @@
 """Cycles of calls that nothing can leave."""
 
 from collections import deque
-from weakref import WeakKeyDictionary
 
 from adflint.analysis.polling import asks_to_cancel
 from adflint.analysis.reachability import runs_cleanly
+from adflint.model.memory import remembered
 from adflint.model.activities import CALLS, UNTIL, Activity
 from adflint.model.factories import Factory
 from adflint.model.pipelines import Pipeline
@@ -45,12 +45,14 @@ class _Components:
                 path.append((child, iter(self.calls[child])))
 
 
-_KNOWN: WeakKeyDictionary[Factory, _Components] = WeakKeyDictionary()
+@remembered
+def _components(factory: Factory) -> _Components:
+    return _Components()
 
 
 def endless_cycle(pipeline: Pipeline, factory: Factory) -> list[Activity]:
     """The fewest calls that lead from the pipeline back to it. Only the first pipeline of a cycle, by name, has any."""
-    known = _KNOWN.setdefault(factory, _Components())
+    known = _components(factory)
     if pipeline not in known.leaders:
         known.explore(pipeline, factory)
     reached_by: Calls = {}

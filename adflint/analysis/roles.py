@@ -10,6 +10,7 @@ from adflint.expressions.parser import parse
 from adflint.expressions.syntax import Call, Literal
 from adflint.model.activities import CALLS, INTERNAL, Activity
 from adflint.model.factories import Factory
+from adflint.model.memory import remembered
 from adflint.model.pipelines import Pipeline
 from adflint.model.properties import as_flag, as_integer, as_text, strings_in
 from adflint.model.resources import Declaration
@@ -54,6 +55,8 @@ class Roles:
     def __init__(self, factory: Factory, log_words: Sequence[str] = LOG_WORDS) -> None:
         self._factory = factory
         self._log_words = tuple(log_words)
+        self._raising: dict[Activity, bool] = {}
+        self._logging: dict[Activity, bool] = {}
 
     def _words(self, activity: Activity) -> tuple[str, ...]:
         """Those of its name and of what it runs. "Copy audit table" moves data, so there only the verb counts."""
@@ -66,6 +69,11 @@ class Roles:
 
     def logs(self, activity: Activity) -> bool:
         """Whether it only logs or notifies, by itself or through a child."""
+        if activity not in self._logging:
+            self._logging[activity] = self._logs(activity)
+        return self._logging[activity]
+
+    def _logs(self, activity: Activity) -> bool:
         if activity.kind in INTERNAL:
             return False
         if activity.kind in MESSAGES or has_word(self._words(activity), self._log_words):
@@ -98,9 +106,10 @@ class Roles:
 
     def may_raise(self, activity: Activity) -> bool:
         """Whether it may fail on purpose, by itself or in an awaited child. Procedures are taken not to."""
-        return _raises(activity) or any(
-            _raises(one) for child in self.awaited_children(activity) for one in child.active
-        )
+        if activity not in self._raising:
+            inside = activity.kind in CALLS and any(map(_holds_a_raiser, self.awaited_children(activity)))
+            self._raising[activity] = inside or _raises(activity)
+        return self._raising[activity]
 
     def awaited_children(self, call: Activity, depth: int = 4) -> list[Pipeline]:
         """The pipelines that a call waits for, a few levels down."""
@@ -112,6 +121,11 @@ class Roles:
             found |= dict.fromkeys(new)
             calls = [one for child in new for one in child.of_kind(*CALLS)]
         return list(found)
+
+
+@remembered
+def _holds_a_raiser(pipeline: Pipeline) -> bool:
+    return bool(pipeline.of_kind("fail")) or any(map(_raises, pipeline.active))
 
 
 def _raises(activity: Activity) -> bool:

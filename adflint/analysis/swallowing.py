@@ -80,6 +80,9 @@ def _is_reported_later(after: Aftermath, handlers: list[Activity], hidden_fails:
     failing = after.failing
     failed = {failing, *failing.containers}
     later = [one for one in failing.pipeline.active if one.follows(failing) and one not in hidden_fails]
+    reporters = [one for one in later if (one.sets_return_value or roles.may_raise(one)) and _can_matter(one, after)]
+    if not reporters:
+        return False
     names = {one.key for one in failed}
     aware = [
         one
@@ -89,9 +92,7 @@ def _is_reported_later(after: Aftermath, handlers: list[Activity], hidden_fails:
     informed = fed_by([*aware, *(one for one in handlers if one.variable)], later)
     # What an informed choice runs is informed too, and so are the flags that it sets.
     informed = fed_by([inner for one in informed for inner in (one, *one.inner())], later)
-    return any(
-        one.sets_return_value or roles.may_raise(one) for one in later if one in informed and _can_matter(one, after)
-    )
+    return not informed.isdisjoint(reporters)
 
 
 def _asks_how(keys: tuple[object, ...], reader: Activity) -> bool:

@@ -10,6 +10,9 @@ from adflint.expressions.syntax import Call, Literal, Node
 from adflint.expressions.values import Derived, Unknown, Value, undocumented
 
 _LARGE = 1000
+_LAZY = frozenset({"if", "and", "or", "coalesce"})
+# The commonest calls of all, which need no checks.
+_NAMED = frozenset({"variables", "activity"})
 
 
 def evaluate(expression: Expression, context: Context) -> Value:
@@ -35,8 +38,7 @@ def value_of(node: Node, context: Context) -> Value:
         value = _call(node, context)
         for selector in node.selectors:
             key = selector.key
-            at = node.start if not isinstance(key, Literal) else key.start
-            name = key.value if isinstance(key, Literal) else value_of(key, context)
+            name, at = (key.value, key.start) if type(key) is Literal else (value_of(key, context), node.start)
             value = select(value, name, selector.safe, context.facts)
     except ExpressionError as error:
         if error.offset is None:
@@ -57,11 +59,14 @@ def _call(node: Call, context: Context) -> Value:
         raise ExpressionError("unknown-function", f"there is no function named '{node.spelling}'", node.spelling)
     if not function.least <= len(node.args) <= function.most:
         raise function.wrong_count(len(node.args))
-    if function.name == "if":
-        return _choose(function, node, context)
-    if function.name in ("and", "or", "coalesce"):
-        return _short_circuit(function, node, context)
-    value = apply(function, [value_of(arg, context) for arg in node.args], context)
+    if function.contextual and not node.args:
+        return function.body(context)
+    if function.name in _LAZY:
+        return (_choose if function.name == "if" else _short_circuit)(function, node, context)
+    args = [arg.value if type(arg) is Literal else value_of(arg, context) for arg in node.args]
+    if function.name in _NAMED and type(args[0]) is str:
+        return function.body(context, args[0])
+    value = apply(function, args, context)
     if not function.contextual and isinstance(value, (str, list)) and len(value) > _LARGE:
         context.spend(len(value))
     return value

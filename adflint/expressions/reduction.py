@@ -1,6 +1,9 @@
 """Works an unknown out again once more is known of its inputs."""
 
+from typing import NoReturn
+
 from adflint.expressions.context import Context
+from adflint.expressions.errors import Undocumented
 from adflint.expressions.facts import Facts
 from adflint.expressions.functions import FUNCTIONS
 from adflint.expressions.functions.table import apply
@@ -14,6 +17,9 @@ class Reducer(Context):
     def __init__(self, facts: Facts) -> None:
         super().__init__()
         self.facts = facts
+
+    def random(self) -> NoReturn:
+        raise Undocumented
 
     def reduce(self, value: Value) -> Value:
         """Raises `ExpressionError` if the facts would make the expression fail."""

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 Value = Any
 
 _LONGEST_TERM = 240
+_KEYWORDS = {True: "true", False: "false", None: "null"}
 
 
 class Binary(NamedTuple):
@@ -123,7 +124,7 @@ def undocumented(what: str, *sources: Value, type: str | None = None) -> Derived
     return Derived("unknown", (what, *sources), type)
 
 
-_TYPES: dict[type, str] = {
+TYPE_NAMES: dict[type, str] = {
     str: "string",
     int: "integer",
     float: "float",
@@ -138,11 +139,13 @@ _TYPES: dict[type, str] = {
 
 def type_of(value: Value) -> str | None:
     """The value's type, or None if even that is unknown."""
-    return value.type if isinstance(value, Unknown) else _TYPES.get(type(value))
+    return value.type if isinstance(value, Unknown) else TYPE_NAMES.get(type(value))
 
 
 def is_known(value: Value) -> bool:
     """Whether the value, and everything in it, is known."""
+    if type(value) is str:
+        return True
     if isinstance(value, list):
         return all(map(is_known, value))
     if isinstance(value, dict):
@@ -175,6 +178,8 @@ def term_of(value: Value) -> str:
         return value.term
     if isinstance(value, str):
         return "'" + value.replace("'", "''") + "'"
+    if value is None or isinstance(value, int):
+        return _KEYWORDS[value] if value is None or isinstance(value, bool) else str(value)
     return json.dumps(plain(value), ensure_ascii=False)
 
 

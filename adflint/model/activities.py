@@ -49,6 +49,8 @@ class Scope:
         self.pointer = pointer
         self.is_case = is_case
         self.activities: tuple[Activity, ...] = ()
+        # How many dependencies each waits for.
+        self.parent_counts: tuple[int, ...] = ()
         self.leaves: tuple[Activity, ...] = ()
         self.tangled: tuple[Activity, ...] = ()
         # Whether every dependency names exactly one activity of the list and a condition, and there is no cycle.

@@ -64,6 +64,7 @@ def _branches(activity: Activity) -> tuple[Scope, ...]:
 def _order(scope: Scope, activities: list[Activity]) -> None:
     """Sort by depth in the graph, then by name."""
     waiting = {activity: sum(edge.source is not None for edge in activity.edges) for activity in activities}
+    counts = dict(waiting)
     layer = [activity for activity in activities if not waiting[activity]]
     ordered: list[Activity] = []
     while layer:
@@ -82,5 +83,6 @@ def _order(scope: Scope, activities: list[Activity]) -> None:
     for index, activity in enumerate(scope.tangled, len(ordered)):
         activity.index = index
     scope.activities = (*ordered, *scope.tangled)
+    scope.parent_counts = tuple(counts[activity] for activity in scope.activities)
     for activity in activities:
         activity.successors.sort(key=lambda successor: successor.index)

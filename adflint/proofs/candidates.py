@@ -138,6 +138,8 @@ def _argument_values(call: Derived, position: int, wanted: list[Value]) -> list[
         return [*_BOTH, "true", "false", 1, 0]
     if function == "split" and constants:
         return [str(constants[0]).join(one) for one in wanted if isinstance(one, list) and set(map(type, one)) == {str}]
+    if function == "replace" and position == 0 and isinstance(old := call.args[1], str):
+        return [text for one in wanted if isinstance(one, str) for text in (one, old + one, one + old)]
     if function in ("add", "sub"):
         return [number + sign * shift for number in numbers for shift in constants or [0] for sign in (-1, 1)]
     if function in ("startsWith", "endsWith", "indexOf", "lastIndexOf"):

@@ -8,7 +8,7 @@ from adflint.model.findings import Proof, ProofStep
 from adflint.model.pipelines import Pipeline
 from adflint.proofs.following import Follower
 from adflint.proofs.goals import Goal, Remark, Undecided
-from adflint.proofs.search import Found, Search
+from adflint.proofs.search import Found, Search, Solved
 from adflint.proofs.shrinking import shrink
 from adflint.proofs.telling import expectation, proof_steps
 from adflint.simulator.admission import Refusal
@@ -29,6 +29,7 @@ class Prover:
         self.factory = factory
         self.undecided: list[Activity | None] = []
         self._follower = Follower(factory)
+        self._solved: Solved = {}
         self._traces: dict[tuple[Pipeline, str, Mode], Trace] = {}
 
     def prove(self, goal: Goal) -> "Witness | None":
@@ -37,7 +38,7 @@ class Prover:
             call for one in goal.follow if (child := self.factory.child(one)) for call in self._follower.needed(child)
         ]
         try:
-            found = Search(self.factory, goal, follow, lambda *how: self.run(goal.pipeline, *how)).find()
+            found = Search(self.factory, goal, follow, lambda *how: self.run(goal.pipeline, *how), self._solved).find()
         except Undecided:
             self.undecided.append(next(iter((*goal.reach, *goal.fail, *goal.outcomes, *goal.answers)), None))
             return None
@@ -53,7 +54,9 @@ class Prover:
         if key not in self._traces:
             if len(self._traces) >= _REMEMBERED_RUNS:
                 del self._traces[next(iter(self._traces))]
-            self._traces[key] = simulate(self.factory, pipeline, scenario, mode._replace(max_steps=MAX_SEARCH_STEPS))
+            self._traces[key] = simulate(
+                self.factory, pipeline, scenario, mode._replace(postpone=True, max_steps=MAX_SEARCH_STEPS)
+            )
         return self._traces[key]
 
 
@@ -63,6 +66,7 @@ class Witness:
     def __init__(self, prover: Prover, goal: Goal, found: Found) -> None:
         self.goal = goal
         self.trace = found.trace
+        self._found = found
         self._prover = prover
         # The containers whose assumed answer the harm rests on.
         self.assumed = {decision.step.path for decision in found.assumed}
@@ -73,7 +77,7 @@ class Witness:
 
     def proof(self) -> Proof:
         goal = self.goal
-        trace = shrink(goal, self.trace, lambda scenario: self._prover.run(goal.pipeline, scenario))
+        trace = shrink(goal, self._found, lambda scenario: self._prover.run(goal.pipeline, scenario))
         shown = goal.harm(trace)
         assert shown, "a scenario that showed the harm in the search must show it in the replay"
         steps = proof_steps(trace, shown)

@@ -6,13 +6,14 @@ from typing import NamedTuple
 
 from adflint.expressions.facts import Facts, any_execution
 from adflint.expressions.values import Derived, Value, inputs_of, parts_of
-from adflint.model.activities import CHOICES, FOR_EACH, IF, INTERNAL, UNTIL, Activity
+from adflint.model.activities import CALLS, CHOICES, FOR_EACH, IF, INTERNAL, UNTIL, Activity
 from adflint.model.factories import Factory
 from adflint.model.pipelines import Pipeline
 from adflint.model.statuses import COMPLETED, FAILED, SUCCEEDED
 from adflint.proofs.goals import Goal, Undecided
 from adflint.proofs.plans import Plan, answer_for, plans
 from adflint.proofs.solver import Solver, Verdict, constraints
+from adflint.simulator.admission import refusals
 from adflint.simulator.scenario import FAILS, Answer, Scenario
 from adflint.simulator.simulation import Mode
 from adflint.simulator.trace import Decision, Step, Trace
@@ -22,11 +23,17 @@ MAX_DETOURS = 2
 _ROUNDS = 6
 
 
+# The last scenario whose values backed all the branches of a plan.
+Solved = dict[object, Scenario]
+
+
 class Found(NamedTuple):
     """`assumed` holds the decisions that no values back, and without which the harm goes away."""
 
     trace: Trace
     assumed: tuple[Decision, ...]
+    # Whether its values were taken over from an earlier search, so that some may not be needed.
+    borrowed: bool = False
 
 
 class _Attempt(NamedTuple):
@@ -37,8 +44,9 @@ class _Attempt(NamedTuple):
 
 class Search:
     def __init__(
-        self, factory: Factory, goal: Goal, follow: Sequence[Activity], run: Callable[[Scenario, Mode], Trace]
+        self, factory: Factory, goal: Goal, follow: Sequence[Activity], run: Callable[[Scenario, Mode], Trace], solved: Solved
     ) -> None:
+        self._solved = solved
         self._goal = goal
         self._simulate = run
         self._runs = 0
@@ -86,7 +94,9 @@ class Search:
         self._runs += 1
         if self._runs > MAX_RUNS:
             raise Undecided
-        return self._simulate(scenario, Mode(independent, open_defaults))
+        # Without a container there are no answers to be independent.
+        choices = any(len(pipeline.scopes) > 1 for pipeline in self._calls)
+        return self._simulate(scenario, Mode(independent and choices, open_defaults))
 
     def _name(self, activity: Activity) -> str:
         call = self._calls.get(activity.pipeline)
@@ -100,12 +110,17 @@ class Search:
         return goal.base._replace(
             activities={**goal.base.activities, **{self._name(one): lines for one, lines in outcomes.items()}},
             assume={self._name(one): answer for one, answer in {**calm, **plan.answers}.items()},
-            follow=self._follow,
-            waive_admission=True,
+            follow=self._follow if goal.pipeline.of_kind(*CALLS) else None,
+            waive_admission=any(map(refusals, self._calls)),
         )
 
     def _try(self, plan: Plan) -> tuple[Found | None, Trace]:
         scenario = self._scenario(plan)
+        key = self._goal.pipeline, frozenset(plan.answers.items()), self._follow, repr(self._goal.base)
+        if earlier := self._solved.get(key):
+            trace = self._run(earlier._replace(activities=scenario.activities))
+            if not trace.decisions and self._goal.harm(trace):
+                return Found(trace, (), borrowed=True), trace
         solver = Solver(Facts.of(scenario.values))
         trace = self._run(scenario, independent=True)
         if not self._goal.harm(trace) and any(_deviations(plan, trace)):
@@ -128,6 +143,8 @@ class Search:
         if not found and agreed and trace is not first:
             # The values that were picked broke something else, so let the assumptions stand.
             found = self._confirm(first)
+        if found and len(solver) and not found.trace.decisions:
+            self._solved[key] = found.trace.scenario._replace(assume={})
         self._cut_short |= bool(trace.stopped)
         return found, trace
 
@@ -136,7 +153,7 @@ class Search:
 
         None if the plan's own cannot hold together; False if another had to be answered differently.
         """
-        solver.invariants = trace.invariants
+        solver.keep(trace.invariants)
         distinct = {
             (any_execution(one.condition.term), one.step.activity, one.answer): one for one in trace.decisions[::-1]
         }

@@ -5,19 +5,23 @@ from collections.abc import Callable, Iterator
 from adflint.model.activities import CALLS
 from adflint.model.documents import Json
 from adflint.proofs.goals import Goal
+from adflint.proofs.search import Found
 from adflint.simulator.scenario import Scenario
 from adflint.simulator.trace import Trace
 
 
-def shrink(goal: Goal, trace: Trace, run: Callable[[Scenario], Trace]) -> Trace:
+def shrink(goal: Goal, found: Found, run: Callable[[Scenario], Trace]) -> Trace:
     """The replay of the smallest scenario. A line is needed if without it the harm goes, or an assumption comes."""
-    trace = run(_without_unused(trace))
+    trace = run(_without_unused(found.trace))
+    # The solver leaves out the values that it does not need, which holds until a failure is dropped.
+    solved = not found.borrowed
     shrinking = True
     while shrinking:
         shrinking = False
-        for smaller in _smaller(goal, trace):
+        for smaller in _smaller(goal, trace.scenario, solved):
             attempt = run(smaller)
             if goal.harm(attempt) and _assumed(attempt) <= _assumed(trace):
+                solved &= smaller.activities == trace.scenario.activities
                 trace, shrinking = attempt, True
                 break
     unused = _without_unused(trace)
@@ -41,18 +45,16 @@ def _without_unused(trace: Trace) -> Scenario:
     )
 
 
-def _smaller(goal: Goal, trace: Trace) -> Iterator[Scenario]:
-    scenario = trace.scenario
+def _smaller(goal: Goal, scenario: Scenario, solved: bool) -> Iterator[Scenario]:
+    """The scenario without each line in turn. The failures that the goal is about stay."""
+    asked = {*goal.base.activities, *(activity.name for activity in goal.fail)}
     for field in ("activities", "assume", "parameters", "values", "global_parameters"):
         lines = getattr(scenario, field)
-        # The solver has already left out the values that it does not need, unless the failures have changed since.
-        solved = field not in ("activities", "assume") and scenario.activities.keys() == _planned(goal)
         for name in lines:
-            given = name in getattr(goal.base, field)
-            if not (given and field == "activities") and (given or not solved):
+            if field == "activities":
+                doubtful = name not in asked
+            else:
+                doubtful = field == "assume" or not solved or name in getattr(goal.base, field)
+            if doubtful:
                 fewer: Json = {field: {key: line for key, line in lines.items() if key != name}}
                 yield scenario._replace(**fewer)
-
-
-def _planned(goal: Goal) -> set[str]:
-    return {activity.name for activity in (*goal.fail, *goal.outcomes)}

@@ -8,7 +8,7 @@ from adflint.expressions.context import DEFAULT_START
 from adflint.expressions.errors import ExpressionError
 from adflint.expressions.facts import Facts
 from adflint.expressions.reduction import Reducer
-from adflint.expressions.values import Derived, Input, Unknown, Value, is_known, term_of
+from adflint.expressions.values import Derived, Input, Unknown, Value, inputs_of, is_known, term_of
 from adflint.model.activities import FOR_EACH, SWITCH
 from adflint.proofs.candidates import choices, is_covered, root_of
 from adflint.simulator.arguments import usable_default
@@ -60,10 +60,21 @@ class Solver:
         self._chosen: dict[str, Unknown] = {}
         self._tries = 0
         self._conclusive = True
-        self.invariants: Sequence[Unknown] = ()
+        self._invariants: list[tuple[Unknown, set[str]]] = []
 
     def __len__(self) -> int:
         return len(self._chosen)
+
+    def keep(self, invariants: Sequence[Unknown]) -> None:
+        """Conditions that no choice of values may make false."""
+        self._invariants = [(one, {part.term.lower() for part in inputs_of(one)}) for one in invariants]
+
+    def _breaks_an_invariant(self) -> bool:
+        return any(
+            self._reducer.reduce(invariant) is False
+            for invariant, inputs in self._invariants
+            if any(term in chosen or term.startswith(chosen) for term in inputs for chosen in self._chosen)
+        )
 
     def solve(self, wanted: Sequence[Constraint]) -> Verdict:
         self._tries, self._conclusive = 0, all(is_covered(one.condition) for one in wanted)
@@ -82,7 +93,7 @@ class Solver:
         """The conditions that are still unknown, or None if one has come out wrong."""
         try:
             results = [self._reducer.reduce(one.condition) for one in wanted]
-            if any(self._reducer.reduce(invariant) is False for invariant in self.invariants):
+            if self._breaks_an_invariant():
                 return None
         except ExpressionError:
             return None

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 from typing import NamedTuple
-from weakref import WeakKeyDictionary
 
 from adflint.expressions.errors import LimitError
 from adflint.expressions.references import Reference
 from adflint.expressions.syntax import Call
+from adflint.model.memory import remembered
 from adflint.model.activities import CHOICES, CONTAINERS, LOOPS, SWITCH, UNTIL, Activity, Scope
 from adflint.model.documents import Pointer
 from adflint.model.pipelines import Pipeline
@@ -36,19 +36,15 @@ class Refusal(NamedTuple):
     reference: Reference | None = None
 
 
-_KNOWN: WeakKeyDictionary[Pipeline, tuple[Refusal, ...]] = WeakKeyDictionary()
-
-
+@remembered
 def refusals(pipeline: Pipeline) -> tuple[Refusal, ...]:
-    if pipeline not in _KNOWN:
-        found = [*_size(pipeline), *_duplicates(pipeline)]
-        for scope in pipeline.scopes:
-            found += () if scope.sound else _wiring(scope)
-        # Inactive activities are exempt from validation.
-        for activity in pipeline.active:
-            found += (*_nesting(activity), *_settings(activity), *_expressions(activity))
-        _KNOWN[pipeline] = tuple(found)
-    return _KNOWN[pipeline]
+    found = [*_size(pipeline), *_duplicates(pipeline)]
+    for scope in pipeline.scopes:
+        found += () if scope.sound else _wiring(scope)
+    # Inactive activities are exempt from validation.
+    for activity in pipeline.active:
+        found += (*_nesting(activity), *_settings(activity), *_expressions(activity))
+    return tuple(found)
 
 
 def _size(pipeline: Pipeline) -> Iterator[Refusal]:

@@ -27,16 +27,19 @@ class StepContext(Context):
         self._step = step
         self._frame = frame or step.frame
         self._item = item
+        self._variables_then = step.run.variables
+        self.time = simulation.clock.now
 
     def pipeline(self) -> Value:
         return self._step.run.system
 
     def variable(self, name: str) -> Value:
         key = name.lower()
-        write = self._step.run.variables.get(key)
+        write = self._variables_then.get(key)
         if write is None:
             raise undeclared_variable(name)
-        self._step.reads[key] = write
+        if self._step.inputs:
+            self._step.inputs.reads[key] = write
         return write.value
 
     def activity(self, name: str) -> Value:
@@ -56,7 +59,7 @@ class StepContext(Context):
         return undocumented(f"{function}() inside a pipeline")
 
     def now(self) -> Value:
-        return self._simulation.timestamp()
+        return self._simulation.timestamp(self.time - self._simulation.clock.now)
 
     def random(self) -> random.Random:
         return self._simulation.random()
@@ -68,11 +71,12 @@ class StepContext(Context):
 class ResourceContext(Context):
     """The view from a dataset or a trigger: its own `function()` gives `members`, and the pipeline is out of sight."""
 
-    def __init__(self, simulation: Simulation, kind: str, members: dict[str, Value]) -> None:
+    def __init__(self, simulation: Simulation, kind: str, members: dict[str, Value], time: float = 0) -> None:
         self.facts = simulation.facts
         self._simulation = simulation
         self._kind = kind
         self._members = members
+        self.time = time
 
     def _out_of_sight(self, function: str) -> Value:
         # In a dataset only pipeline() is reported to be refused, and working factories use the others.
@@ -99,7 +103,7 @@ class ResourceContext(Context):
         return self._members.get(function, undocumented(f"{function}() in a {self._kind}"))
 
     def now(self) -> Value:
-        return self._simulation.timestamp()
+        return self._simulation.timestamp(self.time - self._simulation.clock.now)
 
     def random(self) -> random.Random:
         return self._simulation.random()

@@ -3,19 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING
+from contextlib import suppress
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple
 
 from adflint.expressions.context import Context
 from adflint.expressions.errors import ExpressionError, LimitError
 from adflint.expressions.evaluator import evaluate
 from adflint.expressions.values import Value, undocumented
-from adflint.model.activities import INNER_LISTS, UNTIL, Activity
+from adflint.model.activities import INNER_LISTS, INTERNAL, UNTIL, Activity
 from adflint.model.documents import Json, Pointer
+from adflint.model.factories import Factory
 from adflint.model.properties import Site, as_list, as_object, as_text, dig, is_wrapper
 from adflint.model.resources import Resource
 from adflint.simulator.arguments import bind_arguments
+from adflint.simulator.certainty import cannot_fail
 from adflint.simulator.contexts import ResourceContext, StepContext
-from adflint.simulator.trace import DatasetUse, Failure, Step
+from adflint.simulator.trace import DatasetUse, Failure, Inputs, Step
 
 if TYPE_CHECKING:
     from adflint.simulator.simulation import Simulation
@@ -50,22 +54,56 @@ def evaluate_sites(
             raise StepFailed(Failure("expression", message, None, error, site, resource, reported)) from None
 
 
+class InputPlan(NamedTuple):
+    """What there is to evaluate when an activity starts. `certain` and `certain_datasets` cannot fail."""
+
+    risky: list[Site]
+    certain: list[Site]
+    datasets: list[tuple[Pointer, Resource]]
+    certain_datasets: bool
+
+
+def input_plan(activity: Activity, factory: Factory, postpone: bool) -> InputPlan:
+    sites = [site for site in activity.sites if site.pointer[1:2] != (_DEFERRED.get(activity.kind),)]
+    named = [(pointer, factory.find("dataset", name)) for pointer, name in dataset_references(activity)]
+    datasets = [(pointer, dataset) for pointer, dataset in named if dataset]
+    if not postpone or activity.kind in INTERNAL:
+        return InputPlan(sites, [], datasets, not datasets)
+    plan = InputPlan(
+        [], [], datasets, all(cannot_fail(site.expression, one) for _, one in datasets for site in one.sites)
+    )
+    for site in sites:
+        (plan.certain if cannot_fail(site.expression, activity) else plan.risky).append(site)
+    return plan
+
+
 def evaluate_inputs(simulation: Simulation, step: Step) -> None:
-    activity = step.activity
-    sites: Iterable[Site] = activity.sites
-    if activity.kind in _DEFERRED:
-        sites = [site for site in sites if site.pointer[1:2] != (_DEFERRED[activity.kind],)]
-    if sites:
-        evaluate_sites(sites, StepContext(simulation, step), step.values)
-    for pointer, name in dataset_references(activity):
-        dataset = simulation.factory.find("dataset", name)
-        if dataset and (dataset.parameters or dataset.sites):
-            arguments = as_object(resolved(step, *pointer, "parameters"))
-            use = step.datasets[pointer] = DatasetUse(dataset, bind_arguments(dataset, arguments, "dataset()"), {})
-            context = ResourceContext(simulation, "dataset", {"dataset": use.parameters})
-            evaluate_sites(dataset.sites, context, use.values, dataset)
-        elif dataset:
-            step.datasets[pointer] = DatasetUse(dataset, {}, {})
+    plan = simulation.plan_for(step.activity)
+    inputs = step.inputs = Inputs({}, {}, {})
+    if not (plan.risky or plan.certain or plan.datasets):
+        return
+    context = StepContext(simulation, step)
+    if plan.risky:
+        evaluate_sites(plan.risky, context, inputs.values)
+    if not plan.certain_datasets:
+        _evaluate_rest(simulation, step, plan, context)
+    elif plan.certain or plan.datasets:
+        step.postponed = partial(_evaluate_postponed, simulation, step, plan, context)
+
+
+def _evaluate_postponed(simulation: Simulation, step: Step, plan: InputPlan, context: StepContext) -> None:
+    # A value that is too large to work out is left as its expression; the run is over, and cannot be stopped.
+    with suppress(LimitError):
+        _evaluate_rest(simulation, step, plan, context)
+
+
+def _evaluate_rest(simulation: Simulation, step: Step, plan: InputPlan, context: StepContext) -> None:
+    evaluate_sites(plan.certain, context, step.values)
+    for pointer, dataset in plan.datasets:
+        arguments = as_object(resolved(step, *pointer, "parameters")) if dataset.parameters else {}
+        use = step.datasets[pointer] = DatasetUse(dataset, bind_arguments(dataset, arguments, "dataset()"), {})
+        own = ResourceContext(simulation, "dataset", {"dataset": use.parameters}, context.time)
+        evaluate_sites(dataset.sites, own, use.values, dataset)
 
 
 def evaluate_deferred(step: Step, context: StepContext) -> Value:
@@ -99,7 +137,9 @@ def substitute(value: Json, pointer: Pointer, values: dict[Pointer, Value]) -> V
 
 def resolved(step: Step, *pointer: str | int) -> Value:
     """A part of the activity as the service would get it in this step."""
-    return substitute(dig(step.activity.raw, *pointer), pointer, step.values)
+    written = dig(step.activity.raw, *pointer)
+    fixed = not isinstance(written, (str, list, dict)) or (isinstance(written, str) and "@" not in written)
+    return written if fixed else substitute(written, pointer, step.values)
 
 
 def setting(step: Step, *pointer: str | int) -> Value:

@@ -11,14 +11,16 @@ from adflint.expressions.timestamps import Timestamp
 from adflint.expressions.values import Input, Shape, Value
 from adflint.model.activities import Activity
 from adflint.model.factories import Factory
+from adflint.model.memory import remembered
 from adflint.model.pipelines import Pipeline
 from adflint.model.statuses import status_name
 from adflint.simulator.activities import perform
 from adflint.simulator.admission import refusals
 from adflint.simulator.arguments import first_value, omitted_parameter, open_parameter, usable_default
+from adflint.simulator.certainty import leaves_outputs_whole
 from adflint.simulator.decisions import Decider
 from adflint.simulator.dependencies import is_due, scope_status, status_without_running
-from adflint.simulator.inputs import StepFailed
+from adflint.simulator.inputs import InputPlan, StepFailed, input_plan
 from adflint.simulator.scenario import Outcome, Scenario
 from adflint.simulator.scheduler import Resume, Scheduler
 from adflint.simulator.script import Script
@@ -31,14 +33,16 @@ MAX_CALL_DEPTH = 200
 
 
 class Mode(NamedTuple):
-    """How a search looks ahead. Nothing that is reported comes from a run in any but the default mode.
+    """How a search looks ahead. No proof comes from a run with either of the first two.
 
     `independent` lets assumed answers contradict each other. `open_defaults` makes unknown what a real run could
-    change: parameter defaults, global parameters and the clock.
+    change: parameter defaults, global parameters and the clock. `postpone` gives the same trace sooner: what cannot
+    fail is evaluated only if somebody looks at it.
     """
 
     independent: bool = False
     open_defaults: bool = False
+    postpone: bool = False
     max_steps: int = MAX_STEPS
 
 
@@ -75,8 +79,16 @@ class Simulation:
         self.decider = Decider(self.trace, self.facts, mode.independent)
         self.runs: list[Run] = []
         self.executions: dict[str, int] = {}
+        self._postpone = mode.postpone and leaves_outputs_whole(scenario)
+        self._plans = _plans(factory)[self._postpone]
         self._spent = 0
         self._random: random.Random | None = None
+
+    def plan_for(self, activity: Activity) -> InputPlan:
+        plan = self._plans.get(activity)
+        if plan is None:
+            plan = self._plans[activity] = input_plan(activity, self.factory, self._postpone)
+        return plan
 
     def timestamp(self, offset: float = 0) -> Value:
         if self.mode.open_defaults:
@@ -145,7 +157,7 @@ class _Pass:
         self._done = done
         scope = frame.scope
         simulation.spend(len(scope.activities) or 1)
-        self._waiting = [sum(edge.source is not None for edge in activity.edges) for activity in scope.activities]
+        self._waiting = list(scope.parent_counts)
         self._left = len(scope.activities) - len(scope.tangled)
 
     def start(self) -> None:
@@ -189,6 +201,11 @@ class _Pass:
             if not self._waiting[successor.index]:
                 ready.append(successor)
         return ready
+
+
+@remembered
+def _plans(factory: Factory) -> dict[bool, dict[Activity, InputPlan]]:
+    return {False: {}, True: {}}
 
 
 @lru_cache(maxsize=4096)

@@ -63,6 +63,7 @@ class Run:
         self.start = self.end = start
         self.status = "Unknown"
         self.parameters: dict[str, Value] = {}
+        # Replaced on each write, so that a step can keep the state that it started in.
         self.variables: dict[str, Write] = {}
         self.system: Value = None
         self.return_value: Value = None
@@ -118,20 +119,37 @@ class Step:
     timed_out = False
     child: Run | None = None
     record: Value = None
+    # Set when it starts. In a search, part of it may wait in `postponed` until somebody looks.
+    inputs: Inputs | None = None
+    postponed: Callable[[], None] | None = None
 
     def __init__(self, activity: Activity, frame: Frame, start: float) -> None:
         self.activity = activity
         self.frame = frame
         self.run = frame.run
         self.start = self.end = start
-        # Its expressions' values, and those of the datasets that it uses, by the pointer of the reference.
-        self.values: dict[Pointer, Value] = {}
-        self.datasets: dict[Pointer, DatasetUse] = {}
-        self.reads: dict[str, Write] = {}
         self.frames: list[Frame] = []
 
     def __repr__(self) -> str:
         return f"<step {self.path}>"
+
+    def _complete(self) -> Inputs:
+        if finish := self.postponed:
+            self.postponed = None
+            finish()
+        return self.inputs or Inputs({}, {}, {})
+
+    @property
+    def values(self) -> dict[Pointer, Value]:
+        return self._complete().values
+
+    @property
+    def datasets(self) -> dict[Pointer, DatasetUse]:
+        return self._complete().datasets
+
+    @property
+    def reads(self) -> dict[str, Write]:
+        return self._complete().reads
 
     @property
     def path(self) -> str:
@@ -161,6 +179,14 @@ class DatasetUse(NamedTuple):
     dataset: Resource
     parameters: dict[str, Value]
     values: dict[Pointer, Value]
+
+
+class Inputs(NamedTuple):
+    """What a step was given: its expressions' values and its datasets by pointer, and the variables that it read."""
+
+    values: dict[Pointer, Value]
+    datasets: dict[Pointer, DatasetUse]
+    reads: dict[str, Write]
 
 
 class Trace:

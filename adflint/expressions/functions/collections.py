@@ -106,14 +106,14 @@ def _all_objects(name: str, wholes: tuple[Value, ...]) -> bool:
     return isinstance(wholes[0], dict)
 
 
-@function("union", "array|object...", None, strict=True)
+@function("union", "array|object...", None, strict=True, fails=True)
 def union(*wholes: Value) -> Value:
     if _all_objects("union", wholes):
         return {key: value for whole in wholes for key, value in whole.items()}
     return list(_by_content([item for whole in wholes for item in whole]).values())
 
 
-@function("intersection", "array|object...", None, strict=True)
+@function("intersection", "array|object...", None, strict=True, fails=True)
 def intersection(head: Value, *rest: Value) -> Value:
     if _all_objects("intersection", (head, *rest)):
         shared = {key: value for key, value in head.items() if all(key in whole for whole in rest)}

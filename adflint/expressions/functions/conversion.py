@@ -37,14 +37,14 @@ def _not_a_number(name: str, text: str) -> Exception:
     return ExpressionError("not-a-number", f"{name}() cannot read {term_of(text)} as a number", name)
 
 
-@function("int", "string", "integer")
+@function("int", "string", "integer", fails=True)
 def int_(text: str) -> Value:
     if not re.fullmatch(r"[+-]?[0-9]{1,30}", text):
         raise _not_a_number("int", text)
     return in_range(int(text))
 
 
-@function("float", "string", "float")
+@function("float", "string", "float", fails=True)
 def float_(text: str) -> Value:
     if not re.fullmatch(r"[+-]?([0-9]+(\.[0-9]+)?|\.[0-9]+)", text):
         raise _not_a_number("float", text)
@@ -58,7 +58,7 @@ def bool_(value: Value) -> bool:
     return value in (1, "true")
 
 
-@function("json", "string|xml", None, partial=True)
+@function("json", "string|xml", None, partial=True, fails=True)
 def json_(source: Value) -> Value:
     if isinstance(source, Xml):
         return xml_to_json(source)

@@ -54,7 +54,7 @@ _adding("Day")
 def _from_now(name: str, takes: str, base: str) -> None:
     @function(name, takes, "string", partial=True, contextual=True)
     def from_now(context: Context, *args: Value) -> Value:
-        return apply(FUNCTIONS[base], [context.now(), *args], context)
+        return apply(FUNCTIONS[base], [context.now(), *args], context) if args else context.now()
 
 
 _from_now("utcNow", "format?", "formatdatetime")

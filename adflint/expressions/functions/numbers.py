@@ -29,20 +29,20 @@ def _remainder(name: str, a: Number, b: Number) -> Number:
     return a % b
 
 
-@function("div", "number number", None, strict=True)
+@function("div", "number number", None, strict=True, fails=True)
 def div(a: Number, b: Number) -> Number:
     if b and (isinstance(a, float) or isinstance(b, float)):
         return in_range(a / b)
     return (a - _remainder("div", a, b)) // b
 
 
-@function("mod", "number number", None, strict=True)
+@function("mod", "number number", None, strict=True, fails=True)
 def mod(a: Number, b: Number) -> Number:
     return _remainder("mod", a, b)
 
 
 def _extreme(name: str, pick: Callable[[list[Value]], Value]) -> None:
-    @function(name, "number|array...", None, strict=True)
+    @function(name, "number|array...", None, strict=True, fails=True)
     def extreme(*args: Value) -> Value:
         numbers = args[0] if len(args) == 1 and isinstance(args[0], list) else list(args)
         if not numbers or None in numbers:

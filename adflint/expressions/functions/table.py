@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeVar
 
 from adflint.expressions.context import Context
 from adflint.expressions.errors import ExpressionError, LimitError, Undocumented
-from adflint.expressions.values import Derived, Unknown, Value, is_known, type_of
+from adflint.expressions.values import TYPE_NAMES, Derived, Unknown, Value, is_known, type_of
 
 MAX_TEXT = 8_000_000
 
@@ -22,7 +22,8 @@ class Function(NamedTuple):
     """`takes` names each argument's type as the signature writes it; the last one repeats.
 
     A `strict` function fails on another type; any other gives unknown. A `partial` one is also called with
-    unknown arguments. A `contextual` one gets the context first.
+    unknown arguments. A `contextual` one gets the context first. One that `fails` does so on some values of the
+    right types.
     """
 
     name: str
@@ -35,6 +36,7 @@ class Function(NamedTuple):
     strict: bool
     partial: bool
     contextual: bool
+    fails: bool
 
     def wrong_count(self, count: int) -> ExpressionError:
         if self.most == sys.maxsize:
@@ -49,9 +51,9 @@ class Function(NamedTuple):
         fit = True
         last = len(self.takes) - 1
         for index, arg in enumerate(args):
-            place = min(index, last)
+            place = index if index < last else last
             accepted = self.accepts[place]
-            if accepted is None or (found := type_of(arg)) is None:
+            if accepted is None or (found := TYPE_NAMES.get(type(arg)) or type_of(arg)) is None:
                 continue
             if found not in accepted:
                 fit = False
@@ -59,7 +61,7 @@ class Function(NamedTuple):
                     wanted = self.takes[place].replace("|", " or ")
                     message = f"argument {index + 1} of {self.name}() must be of type {wanted}, not {found}"
                     raise ExpressionError("argument-type", message, self.name)
-            elif isinstance(arg, str) and self.takes[place] in VALIDATORS:
+            elif self.takes[place] in VALIDATORS and type(arg) is str:
                 VALIDATORS[self.takes[place]](arg)
         return fit
 
@@ -75,6 +77,7 @@ def function(
     strict: bool = False,
     partial: bool = False,
     contextual: bool = False,
+    fails: bool = False,
 ) -> Callable[[Body], Body]:
     """Enter a function under each of `names`. In `takes`, `?` marks an optional argument and `...` a repeated one."""
     written = takes.split()
@@ -88,7 +91,7 @@ def function(
 
     def enter(body: Body) -> Body:
         for name in names.split():
-            entry = Function(name, least, most, kinds, accepts, returns, body, strict, partial, contextual)
+            entry = Function(name, least, most, kinds, accepts, returns, body, strict, partial, contextual, fails)
             FUNCTIONS[name.lower()] = entry
         return body
 

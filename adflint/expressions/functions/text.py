@@ -22,7 +22,7 @@ def concat(*parts: str) -> str:
     return "".join(parts)
 
 
-@function("substring", "string integer integer", "string", strict=True)
+@function("substring", "string integer integer", "string", strict=True, fails=True)
 def substring(text: str, start: int, length: int) -> str:
     if start < 0 or length < 0:
         raise ExpressionError("argument-value", "substring() needs a start and a length that are not negative")

@@ -52,7 +52,7 @@ def _leaf(value: Value) -> str:
     return str(value)
 
 
-@function("xml", "string|object", "xml")
+@function("xml", "string|object", "xml", fails=True)
 def xml(source: Value) -> Xml:
     from lxml import etree
 
@@ -68,7 +68,7 @@ def xml(source: Value) -> Xml:
         raise Undocumented from None
 
 
-@function("xpath", "xml string", None)
+@function("xpath", "xml string", None, fails=True)
 def xpath(source: Xml, path: str) -> Value:
     from lxml import etree
 

@@ -81,7 +81,8 @@ def filter_(simulation: Simulation, step: Step) -> None:
             kept = [] if tests[0] is False else kept
     fields = {"value": kept, "itemscount": _size(items), "filtereditemscount": _size(kept)}
     step.output = unknown_output(step, Shape("object", fields))
-    step.values = {pointer: value for pointer, value in step.values.items() if pointer[1:2] != ("condition",)}
+    for pointer in [pointer for pointer in step.values if pointer[1:2] == ("condition",)]:
+        del step.values[pointer]
 
 
 def _size(items: Value) -> Value:

@@ -50,7 +50,7 @@ class Repetition:
         for step in steps:
             step.repeats *= skipped + 1
         for key in changed if skipped else ():
-            loop.run.variables[key] = Write(undocumented("changed in passes that were skipped"), loop)
+            loop.run.variables = loop.run.variables | {key: Write(undocumented("changed in skipped passes"), loop)}
         return skipped
 
     def _steering_variables(self) -> set[str]:

@@ -63,7 +63,7 @@ def _store(step: Step, variable: Declaration, value: Value) -> None:
     if isinstance(value, Derived) and value.size > _LARGEST_UNKNOWN:
         value = undocumented("a long computation", *inputs_of(value), type=value.type)
     step.written = value
-    step.run.variables[variable.name.lower()] = Write(value, step)
+    step.run.variables = step.run.variables | {variable.name.lower(): Write(value, step)}
 
 
 def _return_value(entries: Value) -> Value:
