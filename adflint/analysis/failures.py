@@ -57,9 +57,10 @@ def prove_green(after: Aftermath, prover: Prover) -> Witness | None:
 def effect_of(failing: Activity, prover: Prover, roles: Roles) -> Effect:
     """Where the status depends on the branches taken, the run that hides the failure is the one described."""
     pipeline = failing.pipeline
-    witness = prove_green(aftermath(failing), prover) or prover.prove(
-        Goal(pipeline, lambda trace: _failed(trace, failing), fail=[failing])
-    )
+    goal = Goal(pipeline, lambda trace: _failed(trace, failing), fail=[failing])
+    witness = prove_green(aftermath(failing), prover) or prover.prove(goal)
+    # It may fail on its own inputs before anything outside has the chance.
+    witness = witness or prover.prove(goal._replace(harm=lambda trace: [s for s in trace.runs_of(failing) if s.failed]))
     if witness is None:
         return Effect(failing, UNREACHED)
     trace = witness.trace
@@ -88,7 +89,8 @@ def effect_of(failing: Activity, prover: Prover, roles: Roles) -> Effect:
 
 
 def _failed(trace: Trace, activity: Activity) -> list[Step]:
-    return [step for step in trace.steps_of(activity) if step.failed][:1]
+    """Not on an expression: that is another fault, or comes from a value that the search made up."""
+    return [step for step in trace.runs_of(activity) if step.failure and step.failure.kind != "expression"][:1]
 
 
 def _worst(steps: list[Step]) -> str:

@@ -8,8 +8,8 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING
 
-from adflint.model.memory import remembered
 from adflint.model.factories import Factory
+from adflint.model.memory import remembered
 from adflint.sources.notebooks import Notebook, Notebooks, Part
 
 if TYPE_CHECKING:
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 # With these, code can read a variable without naming it.
 _REFLECTION = ("globals", "locals", "vars", "eval", "exec")
+
 
 @remembered
 def notebooks_of(factory: Factory) -> Notebooks:

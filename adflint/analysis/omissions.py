@@ -8,10 +8,10 @@ from adflint.analysis.passing import Passing
 from adflint.expressions.references import Reference
 from adflint.expressions.selectors import OMITTED
 from adflint.expressions.values import Input, Value, inputs_of, text_parts
-from adflint.model.memory import remembered
 from adflint.model.activities import CHOICES, FOR_EACH, Activity
 from adflint.model.documents import Place
 from adflint.model.factories import Factory
+from adflint.model.memory import remembered
 from adflint.model.pipelines import Pipeline
 from adflint.model.properties import Site
 from adflint.model.resources import Declaration

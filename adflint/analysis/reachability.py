@@ -1,12 +1,12 @@
 """Which activities can run, and with what statuses around them."""
 
-
-from adflint.model.memory import remembered
 from adflint.model.activities import Activity, Scope
+from adflint.model.memory import remembered
 from adflint.model.statuses import COMPLETED, FAILED, SKIPPED
 from adflint.proofs.graph_search import is_possible
 from adflint.proofs.plans import succeeding
 from adflint.simulator.dependencies import possible_outcomes, settle
+
 
 @remembered
 def clean_statuses(scope: Scope) -> list[int]:

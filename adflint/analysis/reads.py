@@ -8,9 +8,9 @@ from adflint.analysis.reachability import clean_statuses, failure_sources
 from adflint.expressions.references import Reference
 from adflint.expressions.syntax import Call, Literal
 from adflint.expressions.values import ANYTHING, Shape
-from adflint.model.memory import remembered
 from adflint.model.activities import CHOICES, INTERNAL, UNTIL, Activity
 from adflint.model.documents import Place
+from adflint.model.memory import remembered
 from adflint.model.pipelines import Pipeline
 from adflint.model.properties import Site
 from adflint.model.statuses import ANY, COMPLETED, SKIPPED

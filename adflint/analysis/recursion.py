@@ -4,9 +4,9 @@ from collections import deque
 
 from adflint.analysis.polling import asks_to_cancel
 from adflint.analysis.reachability import runs_cleanly
-from adflint.model.memory import remembered
 from adflint.model.activities import CALLS, UNTIL, Activity
 from adflint.model.factories import Factory
+from adflint.model.memory import remembered
 from adflint.model.pipelines import Pipeline
 
 Calls = dict[Pipeline, Activity]

@@ -88,7 +88,7 @@ def verify(version: Version, members: Sequence[Member], repairer: Repairer, unsa
             raise NoFix(doubt)
     _require_nothing_new(version, after, resource, edited)
     if isinstance(edited, Pipeline):
-        _require_same_work(version, after, edited, proofs)
+        _require_same_work(version, after, edited, proofs, repairs)
     return Verified(after, edited, edits, list(zip(members, repairs, shown, strict=True)))
 
 
@@ -156,9 +156,13 @@ def _require_nothing_new(before: Version, after: Version, old: Resource, new: Re
                     raise NoFix(f"it would add {member.rule}: {member.fault.message}")
 
 
-def _require_same_work(before: Version, after: Version, pipeline: Pipeline, proofs: Sequence[Proof]) -> None:
+def _require_same_work(
+    before: Version, after: Version, pipeline: Pipeline, proofs: Sequence[Proof], repairs: Sequence[Repair]
+) -> None:
     """With the default branches, and with those that the proofs take."""
     own = [Scenario.from_json(proof.scenario) for proof in proofs if proof.pipeline == pipeline.name]
+    revived = [found for repair in repairs if repair.revives and (found := pipeline.find(repair.revives))]
+    exempt = {a.name for a in pipeline.activities for one in revived if a.follows(one) or one in (a, *a.containers)}
     for scenario in (Scenario(follow=()), *own):
         clean = scenario._replace(activities={}, waive_admission=True)
         old, new = before.run(pipeline.name, clean), after.run(pipeline.name, clean)
@@ -169,7 +173,7 @@ def _require_same_work(before: Version, after: Version, pipeline: Pipeline, proo
             worked = {step.path for step in old.steps if step.succeeded and not step.frames}
             changed = [step.path for step in new.steps if step.failed and step.path in worked]
         else:
-            changed = [name for name in _work(old) | _work(new) if _work(old)[name] != _work(new)[name]]
+            changed = [name for name in (_work(old) - _work(new)) + (_work(new) - _work(old)) if name not in exempt]
             if old.status != new.status:
                 raise NoFix(f"a run with no failures would end {new.status}, not {old.status}")
         if changed:

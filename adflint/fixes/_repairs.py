@@ -26,7 +26,8 @@ class Repair(NamedTuple):
 
     `outcome` puts the harm, or its absence, into a few words. It gets the proof's scenario run before and after, so
     it must find activities by name. The two must differ, and the second must equal `wanted` if that is given.
-    `doubt` may look at the edited pipeline, and give a reason to refuse.
+    `doubt` may look at the edited pipeline, and give a reason to refuse. `revives` names an activity that could never
+    run and now does, so that it and what follows it are not held to the old run.
     """
 
     summary: str
@@ -34,6 +35,7 @@ class Repair(NamedTuple):
     outcome: Callable[[Trace], str] = run_status
     wanted: str = ""
     doubt: Callable[[Pipeline, Context], str | None] | None = None
+    revives: str = ""
 
 
 # Edits the draft, or raises NoFix before it has. Several faults of one finding may be repaired in the same draft.

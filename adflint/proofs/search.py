@@ -44,7 +44,12 @@ class _Attempt(NamedTuple):
 
 class Search:
     def __init__(
-        self, factory: Factory, goal: Goal, follow: Sequence[Activity], run: Callable[[Scenario, Mode], Trace], solved: Solved
+        self,
+        factory: Factory,
+        goal: Goal,
+        follow: Sequence[Activity],
+        run: Callable[[Scenario, Mode], Trace],
+        solved: Solved,
     ) -> None:
         self._solved = solved
         self._goal = goal

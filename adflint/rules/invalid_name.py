@@ -35,7 +35,7 @@ def check(resource: Resource, context: Context) -> Iterator[Fault]:
 def _characters(name: str, what: str, forbidden: frozenset[str], activity: Activity | None) -> Iterator[Fault]:
     if not forbidden.isdisjoint(name):
         cause = f"contain {quoted(sorted(forbidden.intersection(name)), 'or')}"
-    elif name and not (name[0].isalnum() or name[0] == "_"):
+    elif name and not (name[0].isalnum() or name[0] in "_‹"):
         cause = f'start with "{name[0]}"'
     else:
         return

@@ -33,7 +33,7 @@ def check(pipeline: Pipeline, context: Context) -> Iterator[Fault]:
             key = "/".join(map(str, pointer))
             yield Fault(ERROR, refusal.message, remedy, evidence, activity, place, "over the limit", key=key)
     for activity in pipeline.active:
-        if len(activity.name) > MAX_ACTIVITY_NAME:
+        if len(activity.name) > MAX_ACTIVITY_NAME and "‹" not in activity.name:
             yield Fault(
                 WARNING,
                 f'the name of "{activity.name}" has {len(activity.name)} characters; the limit is {MAX_ACTIVITY_NAME}',

@@ -6,9 +6,9 @@ from typing import NamedTuple
 from adflint.expressions.errors import LimitError
 from adflint.expressions.references import Reference
 from adflint.expressions.syntax import Call
-from adflint.model.memory import remembered
 from adflint.model.activities import CHOICES, CONTAINERS, LOOPS, SWITCH, UNTIL, Activity, Scope
 from adflint.model.documents import Pointer
+from adflint.model.memory import remembered
 from adflint.model.pipelines import Pipeline
 from adflint.model.properties import Site, as_integer, as_list
 from adflint.model.wording import quoted

@@ -1,0 +1,79 @@
+"""`adflint test`"""
+
+import json
+import shutil
+from xml.etree import ElementTree
+
+import jsonschema
+import pytest
+
+from builders import save
+from helpers import DEMO, ROOT, run
+
+SCHEMA = json.loads((ROOT / "adflint/schemas/scenario.schema.json").read_bytes())
+
+
+@pytest.fixture
+def demo(tmp_path):
+    return shutil.copytree(DEMO, tmp_path / "demo", ignore=shutil.ignore_patterns("tests"))
+
+
+def write(demo, **test):
+    return save(demo / "tests/one.test.json", test)
+
+
+def test_the_demos_own_tests_pass_and_say_what_they_miss():
+    result = run("test", DEMO)
+    assert result.exit_code == 0
+    assert '"Load stock": "Send e-mail" and "Fail run"' in result.stdout
+    assert 'all of "Close month"' in result.stdout
+
+
+def test_failure_shows_expected_against_actual_for_each_part(demo, tmp_path):
+    expect = {
+        "status": "Failed",
+        "activities": {"Copy table": "Skipped"},
+        "executions": {"Copy table": 3},
+        "variables": {"table": "Shops"},
+        "inputs": {"Copy table": [{"source": {"sqlReaderQuery": "SELECT * FROM sales.Customers"}}]},
+    }
+    write(demo, pipeline="Load tables", expect=expect)
+    result = run("test", demo, "--junit", tmp_path / "out.xml")
+    assert result.exit_code == 1
+    assert result.stdout.count("expected  ") == len(expect)
+    assert 'actual    "SELECT * FROM sales.Products"' in result.stdout
+    assert "actual    2" in ElementTree.parse(tmp_path / "out.xml").find(".//failure").text
+
+
+@pytest.mark.parametrize(
+    ("test", "complaint"),
+    [
+        ({"pipeline": "Load sales"}, 'needs "expect"'),
+        ({"pipeline": "Load sales", "expect": {}}, 'needs "expect"'),
+        ({"pipeline": "Load sales", "expect": {"executions": {"Log eror": 0}}}, 'Did you mean "Log error"?'),
+        ({"pipeline": "Load sales", "expectNot": {"activities": {"Log eror": "Failed"}}}, 'Did you mean "Log error"?'),
+        ({"pipeline": "Load tables", "expect": {"variables": {"tabel": ""}}}, 'Did you mean "table"?'),
+        ({"pipeline": "Load sales", "expect": {"state": "Failed"}}, 'Did you mean "status"?'),
+        ({"factory": "nowhere", "expect": {"status": "Failed"}}, "nowhere"),
+    ],
+)
+def test_test_that_could_not_fail_is_an_error(demo, test, complaint):
+    result = run("test", write(demo, **test))
+    assert result.exit_code == 2
+    assert complaint in result.stdout
+
+
+def test_folder_without_tests_is_an_error(demo):
+    assert run("test", demo).exit_code == 2
+
+
+def test_saved_proofs_fail_until_the_pipelines_are_fixed(demo):
+    run("check", demo, "--save-tests", demo / "tests")
+    jsonschema.Draft202012Validator.check_schema(SCHEMA)
+    for file in (demo / "tests").iterdir():
+        jsonschema.validate(json.loads(file.read_bytes()), SCHEMA)
+    assert "0 passed, 5 failed" in run("test", demo).stdout
+    run("check", demo, "--fix", "--unsafe-fixes")
+    failing = [line for line in run("test", demo).stdout.splitlines() if line.startswith(("FAILED", "ERROR"))]
+    assert len(failing) == 1
+    assert "nested-container" in failing[0]
