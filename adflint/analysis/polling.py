@@ -2,6 +2,7 @@
 
 from adflint.analysis.flow import suppliers
 from adflint.analysis.roles import CHECKS, REQUESTS, Roles
+from adflint.expressions.values import is_known
 from adflint.model.activities import INTERNAL, Activity
 from adflint.model.properties import strings_in
 
@@ -39,4 +40,6 @@ def may_cancel(loop: Activity, roles: Roles) -> bool:
     """Whether it may be left by cancelling the run, from inside or from a child."""
     inner = [activity for activity in loop.inner() if activity.enabled]
     children = [child for activity in inner for child in roles.awaited_children(activity)]
-    return any(map(asks_to_cancel, (*inner, *(one for child in children for one in child.active))))
+    steps = [*inner, *(one for child in children for one in child.active)]
+    # A template may leave a URL open until deployment.
+    return any(asks_to_cancel(one) or not is_known(one.setting("url")) for one in steps)

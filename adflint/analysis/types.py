@@ -7,7 +7,7 @@ from adflint.analysis.roles import has_word, words
 from adflint.expressions.inference import TypeContext, infer
 from adflint.expressions.parser import parse
 from adflint.expressions.syntax import Node
-from adflint.expressions.values import Input, Shape, Value, type_of, undocumented
+from adflint.expressions.values import Input, Shape, Unknown, Value, type_of, undocumented
 from adflint.model.activities import Activity
 from adflint.model.documents import Json
 from adflint.model.factories import Factory
@@ -104,7 +104,12 @@ def argument_lists(pipeline: Resource, factory: Factory) -> list[tuple[Resource,
     for trigger in factory.of_kind("trigger"):
         entries = [pointer for name, pointer in trigger_targets(trigger) if name.lower() == pipeline.name.lower()]
         lists += [(trigger, dig(trigger.properties, *pointer, "parameters")) for pointer in entries]
-    return [(one, {name.lower(): value for name, value in as_object(passed).items()}) for one, passed in lists]
+    # Arguments that a template leaves open may be any.
+    spelt = [
+        (one, dict.fromkeys(pipeline.parameters, passed) if isinstance(passed, Unknown) else passed)
+        for one, passed in lists
+    ]
+    return [(one, {name.lower(): value for name, value in as_object(passed).items()}) for one, passed in spelt]
 
 
 def readers_of(pipeline: Pipeline, parameter: str) -> list[Activity]:

@@ -1,12 +1,12 @@
 """A factory or workspace: the resources among which references resolve."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 
-from adflint.model.activities import CALLS, Activity
+from adflint.model.activities import CALLS, INNER_LISTS, Activity
 from adflint.model.documents import Json
 from adflint.model.pipelines import Pipeline
-from adflint.model.properties import as_flag, as_object
+from adflint.model.properties import as_flag, as_list, as_object, as_text, dig, unwrap
 from adflint.model.resources import Resource
 
 ADF, SYNAPSE, FABRIC = "adf", "synapse", "fabric"
@@ -26,6 +26,7 @@ class Factory:
         self.complete = frozenset(complete)
         self.resources = tuple(sorted(resources, key=lambda one: (one.kind, one.name.lower(), one.document.path)))
         self.pipelines = tuple(one for one in self.resources if isinstance(one, Pipeline))
+        self._callers: dict[Resource, list[Activity]] = {}
         self._named: dict[tuple[str, str], Resource | None] = {}
         for resource in self.resources:
             for name in {name.lower() for name in (resource.name, *resource.aliases)}:
@@ -59,16 +60,19 @@ class Factory:
 
     def callers(self, pipeline: Resource) -> list[Activity]:
         """The active activities that call the pipeline."""
-        return self._callers.get(pipeline, [])
+        if pipeline not in self._callers:
+            calls = (call for caller in self._calling.get(pipeline, ()) for call in caller.of_kind(*CALLS))
+            self._callers[pipeline] = [call for call in calls if self.child(call) is pipeline]
+        return self._callers[pipeline]
 
     @cached_property
-    def _callers(self) -> dict[Resource, list[Activity]]:
-        callers: dict[Resource, list[Activity]] = {}
+    def _calling(self) -> dict[Resource | None, dict[Pipeline, None]]:
+        """The pipelines that name each one. It is read from the JSON, so that only their graphs need building."""
+        calling: dict[Resource | None, dict[Pipeline, None]] = {}
         for pipeline in self.pipelines:
-            for call in pipeline.of_kind(*CALLS):
-                if child := self.child(call):
-                    callers.setdefault(child, []).append(call)
-        return callers
+            for name in _callees(pipeline.properties):
+                calling.setdefault(self.pipeline(name), {})[pipeline] = None
+        return calling
 
     @cached_property
     def global_parameters(self) -> dict[str, Json] | None:
@@ -78,3 +82,14 @@ class Factory:
             return None
         declared = [as_object(resource.properties.get("globalParameters")) for resource in own]
         return {name: as_object(entry).get("value") for entries in declared for name, entry in entries.items()}
+
+
+def _callees(holder: dict[str, Json]) -> Iterator[str]:
+    """The names of pipelines in whatever holds lists of activities: a pipeline, a container's settings or a case."""
+    for key in INNER_LISTS & holder.keys():
+        for entry in map(as_object, as_list(holder[key])):
+            settings = entry if key == "cases" else as_object(entry.get("typeProperties"))
+            if "pipeline" in settings or "pipelineId" in settings:
+                yield as_text(unwrap(dig(settings, "pipeline", "referenceName")) or unwrap(settings.get("pipelineId")))
+            if not INNER_LISTS.isdisjoint(settings):
+                yield from _callees(settings)

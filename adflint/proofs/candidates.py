@@ -69,7 +69,7 @@ def _choice(unknown: Unknown, wanted: list[Value]) -> Choice:
         return _size_choice(unknown, [1])
     if isinstance(unknown, Input) and unknown.shape.filled:
         fitting = [one for one in fitting if one]
-    return Choice(unknown, fitting or _PLAIN.get(kind, _PLAIN["string"]))
+    return Choice(unknown, fitting + _PLAIN.get(kind, [] if fitting else _PLAIN["string"]))
 
 
 def _size_choice(whole: Unknown, wanted: list[Value]) -> Choice:
@@ -82,7 +82,8 @@ def _size_choice(whole: Unknown, wanted: list[Value]) -> Choice:
 def _around(other: Value, own: Value) -> list[Value]:
     """Values on and to each side of `other`."""
     if isinstance(other, Unknown):
-        return _PLAIN.get(other.type or type_of(own), _PLAIN["integer"])
+        kind = _declared(other) or (_declared(own) if isinstance(own, Unknown) else type_of(own))
+        return _PLAIN.get(kind, _PLAIN["integer"] + _PLAIN["string"])
     if isinstance(other, bool):
         return [other, not other]
     if isinstance(other, (int, float)):

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from adflint.analysis.variation import may_differ
 from adflint.expressions.selectors import OMITTED
-from adflint.expressions.values import Input, Value, plain, term_of
+from adflint.expressions.values import Input, Value, is_known, plain, term_of
 from adflint.model.activities import CHOICES, FOR_EACH, Activity
 from adflint.model.findings import WARNING, Fault, Label
 from adflint.model.pipelines import Pipeline
@@ -60,6 +60,9 @@ def _candidate(loop: Activity, copy: Activity, context: Context) -> str:
     """What the Copy may overwrite: a table, a file, or nothing to worry about."""
     choices = [one for one in copy.containers if one.kind in CHOICES]
     sink = copy.setting("sink")
+    # What a template leaves open may be an expression that differs by item.
+    if not is_known([sink, copy.raw.get("outputs")]):
+        return ""
     if dig(sink, "preCopyScript") or dig(sink, "tableActionOption"):
         # One at a time, a staging table may be emptied for each item, once that item has been taken on from it.
         taken_on = any(one.follows(copy) and context.roles.works(one) for one in loop.inner() if one.enabled)

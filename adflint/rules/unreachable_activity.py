@@ -34,6 +34,7 @@ def _diagnosis(activity: Activity) -> tuple[str, str, str]:
         if source and source.kind == "fail" and conditions == SUCCEEDED:
             remedy = f'Put "{activity.name}" before "{name}". After it, a step that succeeds would turn the run green.'
             return ERROR, f'it waits for the success of "{name}", and a Fail activity never succeeds', remedy
+    for name, source, conditions, _ in activity.edges:
         if source and conditions == SKIPPED and not source.edges:
             remedy = f'If it is parked on purpose, set the Activity state of "{activity.name}" to Deactivated instead.'
             return NOTE, f'it waits for "{name}" to be skipped, and nothing can skip that', remedy

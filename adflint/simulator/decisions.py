@@ -11,6 +11,17 @@ from adflint.simulator.trace import Decision, Step, Trace
 DEFAULT_ITEMS = 2
 
 
+class _Implied(Facts):
+    """A scenario's value also holds for later executions, but an answer binds only the one that it was given for."""
+
+    def __init__(self, given: Facts) -> None:
+        super().__init__(given)
+        self._given = given
+
+    def about(self, term: str, otherwise: Value = None) -> Value:
+        return self[term.lower()] if term.lower() in self else self._given.about(term, otherwise)
+
+
 class Decider:
     """Remembers what each answer implies, so that later ones agree with it, unless answers are `independent`."""
 
@@ -18,7 +29,7 @@ class Decider:
         self.script: Script[Answer] = Script(trace.scenario.assume, trace.run.pipeline)
         self._trace = trace
         self._independent = independent
-        self._implied = Facts(facts)
+        self._implied = _Implied(facts)
         self._reducer = Reducer(self._implied)
 
     def test(self, step: Step, condition: Unknown) -> bool:

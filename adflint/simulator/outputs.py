@@ -1,6 +1,6 @@
 """What is documented of each activity type's output. Shapes are open: only the keys in `absent` are never there."""
 
-from adflint.expressions.values import Shape
+from adflint.expressions.values import Shape, Unknown
 from adflint.model.activities import CALLS, Activity
 from adflint.model.properties import as_flag, as_list
 
@@ -38,6 +38,8 @@ _NEVER_AFTER_FAILURE = {
 
 
 def first_row_only(lookup: Activity) -> bool | None:
+    if isinstance(lookup.raw.get("typeProperties"), Unknown):
+        return None
     written = lookup.setting("firstRowOnly")
     return True if written is None else as_flag(written)
 

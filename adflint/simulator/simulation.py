@@ -28,7 +28,7 @@ from adflint.simulator.system import system_variables
 from adflint.simulator.trace import Frame, Run, Step, Trace, Write
 from adflint.simulator.triggers import trigger_arguments
 
-MAX_STEPS = 150_000
+MAX_STEPS = 50_000
 MAX_CALL_DEPTH = 200
 
 

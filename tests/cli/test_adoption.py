@@ -26,9 +26,9 @@ def configured(root, text, *activities, name="adflint.toml"):
 def test_old_faults_pass_and_a_new_one_fails_until_it_is_suppressed(tmp_path):
     root, baseline = shutil.copytree(DEMO, tmp_path / "factory"), tmp_path / "baseline.json"
     assert run("check", root, "--write-baseline", baseline).exit_code == 0
-    for file in root.rglob("*.json"):
+    for file in root.glob("pipeline/*.json"):
         definition = json.loads(file.read_bytes())
-        definition["properties"].get("activities", []).reverse()
+        definition["properties"]["activities"].reverse()
         file.write_text(json.dumps(definition, sort_keys=True, indent=3))
     assert run("check", root, "--baseline", baseline).exit_code == 0
 

@@ -1,0 +1,9 @@
+from hypothesis import HealthCheck, settings
+
+# The same examples on every machine, and no test that depends on its speed. For a longer search with new examples:
+# pytest --hypothesis-profile thorough
+settings.register_profile(
+    "quick", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
+)
+settings.register_profile("thorough", settings.get_profile("quick"), derandomize=False, max_examples=2000)
+settings.load_profile("quick")

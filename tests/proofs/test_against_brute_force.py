@@ -1,0 +1,150 @@
+"""The prover against every run of small random pipelines, in both directions."""
+
+import json
+import re
+from itertools import product
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from adflint.analysis.aftermath import aftermath
+from adflint.analysis.dead_ends import is_gate
+from adflint.analysis.reachability import runs_cleanly
+from adflint.analysis.roles import Roles
+from adflint.analysis.swallowing import Hiding, hiding
+from adflint.model.statuses import COMPLETED, FAILED, SKIPPED, SUCCEEDED
+from adflint.proofs.graph_search import assignments
+from adflint.simulator.dependencies import possible_outcomes, settle
+from adflint.simulator.results import result_of
+from adflint.simulator.scenario import Scenario
+from adflint.simulator.simulation import Mode, simulate
+from builders import save, save_factory
+from generated import CHILDREN, RULES, every_run, in_memory, members, pipelines
+from helpers import findings
+
+
+def called_dead(found):
+    return {one.fault.activity for one in found if one.fault.evidence.proof().kind == "exhaustive"}
+
+
+@given(pipelines(most=4))
+def test_nothing_called_dead_runs(definition):
+    factory, main = in_memory(definition)
+    if dead := called_dead(members(factory, main)):
+        assert not any(trace.runs_of(one) for _, trace in every_run(factory, main, 3) for one in dead)
+
+
+@given(pipelines(containers=(), most=7))
+def test_no_dead_activity_is_missed(definition):
+    factory, main = in_memory(definition)
+    fallible = [one.name for one in main.activities if one.kind != "fail"]
+    scenarios = [
+        Scenario.from_json(
+            {"activities": {name: {"status": status} for name, status in zip(fallible, mix, strict=True)}}
+        )
+        for mix in product(["Succeeded", "Failed"], repeat=len(fallible))
+    ]
+    alive = {step.activity for one in scenarios for step in simulate(factory, main, one).steps if step.ran}
+    found = members(factory, main)
+    reported = called_dead(found) | {one.fault.activity for one in found if one.rule == "fallback-never-rejoins"}
+    for activity in set(main.activities) - alive:
+        behind_another = any(edge.source not in alive and not edge.conditions & SKIPPED for edge in activity.edges)
+        assert behind_another or is_gate(activity) or activity in reported
+
+
+@given(pipelines(containers=(), most=7), st.data())
+def test_graph_search_gives_exactly_the_possible_statuses(definition, data):
+    scope = in_memory(definition)[1].scope
+    last = scope.activities[-1]
+    wanted = {last: data.draw(st.sampled_from([SUCCEEDED, FAILED, SKIPPED, COMPLETED]))}
+    involved = [*last.ancestors(), last]
+    possible = set()
+    for mix in product([SUCCEEDED, FAILED], repeat=len(scope.activities)):
+        statuses = settle(scope, lambda one, mix=mix: mix[one.index] & possible_outcomes(one) or FAILED)
+        if statuses[last.index] & wanted[last]:
+            possible.add(tuple(statuses[one.index] for one in involved))
+    assert sorted(tuple(way[one] for one in involved) for way in assignments(scope, wanted)) == sorted(possible)
+
+
+@given(pipelines(most=4))
+def test_swallowed_failures_are_those_that_brute_force_finds(definition):
+    factory, main = in_memory(definition)
+    reported = {one.fault.subject for one in members(factory, main) if one.rule == "swallowed-failure"}
+    green = [(failing, trace) for failing, trace in every_run(factory, main, 1) if trace.status == "Succeeded"]
+    for activity in main.activities:
+        hidden = [failing for failing, trace in green if any(step.failed for step in trace.runs_of(activity))]
+        assert hidden or activity not in reported
+        if (activity.name,) in hidden and runs_cleanly(activity):
+            after = aftermath(activity)
+            meant = after.hidden_by and hiding(after, Roles(factory), factory) is Hiding.MEANT
+            assert meant or activity in reported
+
+
+@given(pipelines())
+def test_every_proof_replays_without_assumptions_and_needs_each_line(definition):
+    factory, main = in_memory(definition)
+    for member in members(factory, main):
+        proof, harm = member.fault.evidence.proof(), member.fault.evidence.goal.harm
+        replay = simulate(factory, main, Scenario.from_json(proof.scenario))
+        assert harm(replay)
+        assert (replay.status, replay.decisions, proof.assumed) == (proof.expect["status"], [], ())
+        for part in ("activities", "parameters", "values", "assume"):
+            for name in proof.scenario.get(part, ()):
+                fewer = {
+                    **proof.scenario,
+                    part: {key: line for key, line in proof.scenario[part].items() if key != name},
+                }
+                smaller = simulate(factory, main, Scenario.from_json(fewer))
+                assert smaller.decisions or not harm(smaller)
+
+
+@given(pipelines())
+def test_postponing_evaluation_changes_no_run(definition):
+    factory, main = in_memory(definition)
+    for _, trace in list(every_run(factory, main, 1))[::5]:
+        postponed = simulate(factory, main, trace.scenario, Mode(postpone=True))
+        assert result_of(postponed, with_inputs=True) == result_of(trace, with_inputs=True)
+
+
+def shuffled(value, random):
+    if isinstance(value, list):
+        return [shuffled(item, random) for item in random.sample(value, len(value))]
+    if isinstance(value, dict):
+        return {key: shuffled(value[key], random) for key in random.sample(list(value), len(value))}
+    return value
+
+
+@given(pipelines(), st.randoms(use_true_random=True))
+def test_order_layout_and_export_change_no_finding(tmp_path_factory, definition, random):
+    def seen(path, *keys):
+        return sorted(json.dumps([one[key] for key in keys]) for one in findings(path, *RULES))
+
+    root = tmp_path_factory.mktemp("forms")
+    studio = save_factory(root / "studio", definition, *CHILDREN)
+    mixed = save_factory(root / "mixed", *CHILDREN)
+    (mixed / "pipeline/Main.json").write_text(json.dumps(shuffled(definition, random)))
+    resources = [
+        {
+            "name": f"[concat(parameters('factoryName'), '/{one['name']}')]",
+            "type": "Microsoft.DataFactory/factories/pipelines",
+            "properties": json.loads(json.dumps(one["properties"]).replace(': "[', ': "[[')),
+        }
+        for one in (definition, *CHILDREN)
+    ]
+    parameters = {"factoryName": {"type": "string"}}
+    template = save(root / "arm/template.json", {"parameters": parameters, "resources": resources})
+    keys = ("rule", "level", "resource", "activity", "related", "message", "fingerprint")
+    assert seen(studio, *keys) == seen(mixed, *keys) == seen(template, *keys)
+
+
+@given(pipelines())
+def test_renaming_changes_no_fault(definition):
+    def mirrored(text):
+        """Turns the names' order round, and turns them back when used again."""
+        return re.sub(r"(?<=Step |.Log )\w+", lambda name: name[0].translate(str.maketrans("01234", "43210")), text)
+
+    def faults(version):
+        return [(one.rule, one.fault.level, f" {one.subject}") for one in members(*in_memory(version))]
+
+    renamed = faults(json.loads(mirrored(json.dumps(definition))))
+    assert sorted(faults(definition)) == sorted((rule, level, mirrored(name)) for rule, level, name in renamed)
