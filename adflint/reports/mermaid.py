@@ -23,6 +23,8 @@ _STYLES = {
 }
 # Mermaid reads HTML, Markdown, icons and formulas in a label, and takes "direction LR" as an order even in quotes.
 _MARKUP = re.compile(r"[^\w ,-]|(?<![^\W_])[_-]|_(?![^\W_])|(?<=direction) ")
+# Mermaid 11 finds formulas, icons and line breaks after it has decoded a label, so a zero-width space splits those.
+_FOUND_LATER = re.compile(r"(?<=\$)(?=\$)|(?<=:)(?=fa-)|(?<=\\)(?=n)")
 
 
 def render(simulated: Simulated) -> str:
@@ -51,8 +53,7 @@ class _Chart:
         self.arrows: list[int] = []
 
     def label(self, *lines: str, separator: str = "<br>") -> str:
-        plain = (_MARKUP.sub(lambda found: f"#{ord(found[0])};", safe(self._hide(line))) for line in lines if line)
-        return f'"{separator.join(plain)}"'
+        return f'"{separator.join(_plain(self._hide(line)) for line in lines if line)}"'
 
     def paint(self, node: str, status: str) -> None:
         self.painted.setdefault(status, []).append(node)
@@ -80,6 +81,10 @@ class _Chart:
                         self.arrows.append(conditions)
                         line = "-->" if source.status & conditions else "-.->"
                         yield f"{indent}{self.ids[source]} {line}|{arrow_name(conditions)}| {self.ids[step]}"
+
+
+def _plain(text: str) -> str:
+    return _MARKUP.sub(lambda found: f"#{ord(found[0])};", _FOUND_LATER.sub("\u200b", safe(text)))
 
 
 def _inside(step: Step) -> Frame | None:

@@ -47,6 +47,12 @@ def test_json_follows_a_failure_up_to_the_trigger(factory):
     assert (table["summary"]["failures"], table["summary"]["endGreen"]) == (4, 3)
 
 
+@pytest.mark.parametrize(("after", "outcome"), [([], "green-told"), ([copy("Go on", "Run:C")], "green-silent")])
+def test_green_is_silent_only_if_a_green_run_tells_nobody(factory, after, outcome):
+    save_factory(factory, pipeline(call("Run", "Child"), *after, name="Other"))
+    assert csv_rows(factory)[0]["outcome"] == outcome
+
+
 def test_text_is_the_default(factory, monkeypatch):
     monkeypatch.chdir(factory)
     assert run("report", "pipeline/Child.json").stdout.splitlines() == [

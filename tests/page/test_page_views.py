@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 import adflint
-from builders import call, copy, pipeline, reference, resource, save_factory, web
+from builders import call, copy, for_each, pipeline, reference, resource, save_factory, web
 from helpers import DEMO, run
 
 
@@ -73,12 +73,38 @@ def test_link_opens_a_finding_and_the_keyboard_steps_through_its_proof(demo):
     expect(page.locator(".panel h2")).to_have_text("2 activities")
 
 
+def test_whole_proof_keeps_each_status_on_the_drawing(demo):
+    page = demo(f"#finding={demo_finding('handler-never-fires')['fingerprint']}")
+    expect(page.locator(".marks .status")).to_have_text(["Failed", "Skipped", "Skipped"])
+    expect(page.locator(".result")).to_have_text("Run Failed")
+
+
 def test_every_step_of_every_finding_opens(demo):
     page = demo()
     for finding in adflint.check(DEMO)["findings"]:
         for number, step in enumerate(finding["proof"]["steps"], 1):
             page.goto(f"{page.url.partition('#')[0]}#finding={finding['fingerprint']}&step={number}")
             expect(page.locator("[aria-current=step] b")).to_have_text(step["subject"])
+
+
+def test_proof_goes_into_the_child_pipeline_and_back(visit, tmp_path):
+    child = pipeline(
+        for_each("Each", "@pipeline().parameters.tables", [copy("Load")]), name="Child", parameters={"tables": "Array"}
+    )
+    page = visit(save_factory(tmp_path / "factory", pipeline(call("Run", "Child")), child), "#view=findings")
+    page.locator("#view tr", has_text="missing-argument").locator("a").first.click()
+    page.get_by_role("button", name="Step through").press("Enter")
+    expect(page.locator("h1:visible")).to_have_text("Child")
+    expect(box(page, "Each").locator(".status")).to_have_text("Failed")
+    page.keyboard.press("Enter")
+    expect(page.locator("h1:visible")).to_have_text("Main")
+    expect(box(page, "Run")).to_have_attribute("aria-current", "true")
+
+
+def test_refusal_is_marked_on_its_activity(visit, tmp_path):
+    page = visit(save_factory(tmp_path / "factory", pipeline(copy("Fine"), copy("Load", "Gone"))), "#view=findings")
+    page.locator("#view tr", has_text="broken-dependency").locator("a").first.click()
+    expect(box(page, "Load").locator(".caption")).to_have_text("step 1")
 
 
 def test_keyboard_alone_gets_from_the_top_to_a_failure(demo):

@@ -44,11 +44,13 @@ def test_loop_shows_the_iteration_that_failed_with_its_child(tmp_path):
 
 @pytest.mark.parametrize(
     "name",
-    ['a"] --> b["', "<img src=x>", "`**a**` _b_", "%%{init: {}}%%", "#35; $$x$$ fa:fa-car", "direction TB", "- a"],
+    ['a"] --> b["', "<img src=x>", "`**a**` _b_", "%%{init: {}}%%", "#35; $$x$$ fa:fa-car \\n", "direction TB", "- a"],
 )
 def test_names_stay_text(tmp_path, name):
     (label,) = re.findall(r'n1\["(.*)<br>Succeeded"\]', chart(save(tmp_path / "one.json", pipeline(copy(name)))))
-    assert re.sub(r"#(\d+);", lambda code: chr(int(code[1])), label) == name
+    decoded = re.sub(r"#(\d+);", lambda code: chr(int(code[1])), label)
+    assert decoded.replace("\u200b", "") == name
+    assert not re.search(r"\$\$|:fa-|\\n", decoded)
     assert not re.search(r'["<`*%$:]|direction |^-|\b_', label)
 
 

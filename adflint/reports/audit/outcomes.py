@@ -35,10 +35,13 @@ def outcome(row: Row) -> str:
     """A key of OUTCOMES."""
     if row.effect.status == UNREACHED:
         return "unreached"
-    told = "told" if row.told else "silent"
     if row.ends_green:
-        return f"green-{told}"
-    return f"red-{told}" if all(one.status == "Failed" for one in row.endings or [row.effect]) else "other"
+        # A caller that sends nothing but goes red does not make the green runs silent.
+        green = [one for one in row.endings if "Succeeded" in (one.status, row.effect.status)]
+        return "green-told" if row.told or (green and all(one.notified for one in green)) else "green-silent"
+    if any(one.status != "Failed" for one in row.endings or [row.effect]):
+        return "other"
+    return "red-told" if row.told else "red-silent"
 
 
 class Tally(NamedTuple):

@@ -32,5 +32,5 @@ def finding_data(finding: Finding, index: Index, redactor: Redactor) -> dict[str
 
 
 def _step(step: ProofStep, index: Index, redactor: Redactor) -> dict[str, Json]:
-    pipeline, activity = index.places.get(step.place, (None, None))
+    pipeline, activity = index.holder(step.place)
     return {"subject": redactor.text(step.subject), "text": step.text, "pipeline": pipeline, "activity": activity}

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from urllib.parse import urlencode
 
 from adflint.model.activities import Activity
-from adflint.model.documents import Place
+from adflint.model.documents import Document, Place, Pointer
 from adflint.model.factories import Factory
 from adflint.model.resources import Resource
 from adflint.reports.audit.outcomes import Audit
@@ -23,18 +23,23 @@ class Index:
         self.triggers = [(factory, one) for factory in factories for one in factory.of_kind("trigger")]
         self.numbers: dict[Resource | Activity, int] = {}
         self.ids: dict[Resource | Activity, str] = {}
-        # A pipeline's number, and that of an activity in it, by the place of its name.
-        self.places: dict[Place, tuple[int, int | None]] = {}
+        self._holders: dict[tuple[Document, Pointer], tuple[int, int | None]] = {}
         for listed in (self.pipelines, self.triggers):
             names = [f"{self.factory_names[owner]}/" * (len(factories) > 1) + one.name for owner, one in listed]
             self._add([one for _, one in listed], names)
         for number, (_, pipeline) in enumerate(self.pipelines):
             self._add(pipeline.activities, [one.name for one in pipeline.activities])
-            self.places[pipeline.place()] = number, None
-            self.places |= {one.place(): (number, self.numbers[one]) for one in pipeline.activities}
+            self._holders[pipeline.document, pipeline.place().pointer[:-1]] = number, None
+            for one in pipeline.activities:
+                self._holders[pipeline.document, one.place().pointer[:-1]] = self.locate(one)
 
     def locate(self, activity: Activity) -> tuple[int, int]:
         return self.numbers[activity.pipeline], self.numbers[activity]
+
+    def holder(self, place: Place) -> tuple[int | None, int | None]:
+        """The numbers of the pipeline and of the innermost activity that a place lies in."""
+        around = ((place.document, place.pointer[:length]) for length in range(len(place.pointer), -1, -1))
+        return next((self._holders[key] for key in around if key in self._holders), (None, None))
 
     def link(self, resource: Resource, activity: Activity | None = None) -> str | None:
         if resource not in self.ids:

@@ -34,11 +34,12 @@ function activityPanel(activity) {
   ];
 }
 
-function whyNoFailure({ failure, pipeline, inactive, branches, call }) {
+function whyNoFailure({ failure, pipeline, inactive, branches, call, type }) {
   if (failure) return "No run was found that gets to this activity, so its failure could not be simulated.";
   if (!pipeline.audited) return NOT_AUDITED;
   if (inactive) return `It is inactive (${inactive}), so it does not run.`;
   if (branches) return "It fails when a step inside it fails. Choose one of those.";
+  if (type === "Fail") return "It passes on the failure of an earlier step. Choose that step to see the run.";
   if (call) return "It does not wait, so a failure of that pipeline never reaches this run.";
   return "It calls nothing outside, so it is not in the failure table. The rules check its expressions.";
 }

@@ -1,5 +1,6 @@
 // Lays a graph out from left to right, in columns. Arrows bend only in the gaps between columns, and one that passes
-// a column gets a lane there, so none crosses a box.
+// a column gets a lane there, so none crosses a box. It runs in the browser because boxes take their size from their
+// text, and the call graph is laid out anew around each choice.
 
 const ROW_GAP = 30;
 const LANE_GAP = 20;

@@ -34,7 +34,7 @@ function restoreFocus(previous) {
 addEventListener("hashchange", () => {
   const previous = document.activeElement;
   showRoute();
-  document.querySelector("main").scrollTo(0, 0);
+  if (!previous.dataset.keep) document.querySelector("main").scrollTo(0, 0);
   restoreFocus(previous);
 });
 

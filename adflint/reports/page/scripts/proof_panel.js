@@ -2,7 +2,7 @@
 
 const PROOF_KINDS = {
   run: "Proof: a run in which it happens",
-  exhaustive: "Proof: no run can do it; here is one",
+  exhaustive: "Proof: a complete search, and one example",
   rejected: "Proof: the service refuses it",
 };
 
@@ -11,13 +11,14 @@ function proofScene(finding, step) {
   const now = finding.steps[step - 1];
   const pipeline = now?.pipeline ?? finding.pipeline ?? finding.steps.findLast((one) => one.pipeline)?.pipeline;
   const run = new Map();
-  finding.steps.slice(0, step || undefined).forEach(({ activity, status }, position) => {
-    const earlier = run.get(activity)?.caption;
-    if (activity) run.set(activity, { status, caption: `${earlier ? `${earlier},` : "step"} ${position + 1}` });
+  const told = finding.steps.slice(0, step || undefined);
+  told.forEach(({ activity, status }, position) => {
+    const earlier = run.get(activity);
+    const caption = `${earlier ? `${earlier.caption},` : "step"} ${position + 1}`;
+    if (activity) run.set(activity, { status: status ?? earlier?.status, caption });
   });
   const current = now ? now.activity : finding.anchors.find((one) => one.pipeline === pipeline);
-  const end = now ?? finding.steps.at(-1);
-  const status = end && !end.activity && end.pipeline === pipeline ? end.status : null;
+  const status = told.findLast((one) => one.pipeline === pipeline && !one.activity)?.status;
   return { pipeline, run: run.size ? run : null, current, status };
 }
 
