@@ -1,49 +1,161 @@
-"""Recognises secrets that are written into a definition."""
+"""Finds the secrets that are written into a definition."""
 
 import re
-from collections.abc import Iterator
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
+from adflint.analysis.credentials import credentials_in, has_clue, is_convincing, is_placeholder, kind_named
+from adflint.analysis.literals import Spelling, inner_spellings, read_of, spellings, text_of
+from adflint.expressions.json_text import HOLE
+from adflint.expressions.parser import is_expression, parse
+from adflint.expressions.syntax import Literal
 from adflint.model.documents import Json, Pointer
-from adflint.model.properties import as_text
+from adflint.model.properties import as_text, dig, strings_in
+from adflint.model.resources import Resource
 
-_VALUE = r"""(?P<value>[^\s"'&;,<>\\]{4,})"""
-_KEY = r"(?:api|access|account|principal|functions?|subscription|shared|private|instrumentation)[_-]?key"
-_IN_TEXT = {
-    "signed URL": rf"[?&](?:sig|code|signature|x-amz-signature)={_VALUE}",
-    "webhook URL": rf"(?:\.office\.com/webhook\w*|hooks\.slack\.com/services)/{_VALUE}",
-    "token": rf"\b(?:Bearer|Basic)\s+(?=\S{{12}}){_VALUE}",
-    "key or password": rf"""(?:secret|password|pwd|token|{_KEY})["']?\s*[=:]\s*["']?{_VALUE}""",
-    "password in a URL": r"://[^\s/:@]+:(?P<value>[^\s/@]{3,})@",
-}
-_PATTERNS = {kind: re.compile(pattern, re.IGNORECASE) for kind, pattern in _IN_TEXT.items()}
-_SECRET_KEY = re.compile(
-    rf"(?:authorization|password|pwd|secret|token|credential|sas|{_KEY})$",
-    re.IGNORECASE,
-)
-_WRAPPING_KEYS = ("value", "defaultValue")
+_WRAPPERS = ("value", "defaultValue", "content")
+_NAMED_VALUES = ("parameters", "variables", "globalParameters")
+# Under these, the service takes a credential's name at its word. Elsewhere "secret" is as often a vault entry's name.
+_CREDENTIAL_HOLDERS = ("headers", "additionalHeaders", "authHeaders", "authentication")
 
 
 class Secret(NamedTuple):
+    """`written` is how the string at `pointer` spells it, from `offset`. One that is not `sure` is only kept hidden."""
+
     kind: str
     value: str
     pointer: Pointer
+    offset: int
+    written: str
+    sure: bool
 
 
-def secrets_in(value: Json, pointer: Pointer = (), secure: bool = False) -> Iterator[Secret]:
-    """Everything that may be a secret. It errs towards too many, since it decides what outputs hide."""
-    if isinstance(value, str):
-        key = next((step for step in reversed(pointer) if step not in _WRAPPING_KEYS), "")
-        if (secure or _SECRET_KEY.search(str(key))) and len(value) > 3 and not value.startswith("@"):
-            yield Secret("credential", value, pointer)
-        for kind, pattern in _PATTERNS.items() if len(value) > 8 else ():
-            yield from (
-                Secret(kind, found["value"], pointer) for found in pattern.finditer(value) if found["value"][0] != "@"
-            )
-    elif isinstance(value, dict):
-        secure = as_text(value.get("type")).lower() == "securestring"
-        for name, item in value.items():
-            yield from secrets_in(item, (*pointer, name), secure and name in _WRAPPING_KEYS)
-    elif isinstance(value, list):
-        for position, item in enumerate(value):
-            yield from secrets_in(item, (*pointer, position))
+class Scan:
+    """The secrets in some JSON. `carriers` names the parameters and variables that it uses as credentials.
+
+    `texts` holds every key and string. In a `connection`, a setting with a credential's name surely holds one.
+    """
+
+    def __init__(self, value: Json, pointer: Pointer = (), connection: bool = False) -> None:
+        self.secrets: list[Secret] = []
+        self.carriers: dict[str, str] = {}
+        self._connection = connection
+        # Most definitions hold no clue at all, and one search of their distinct strings says so.
+        self.texts = _texts_in([*pointer, value])
+        if has_clue("\0".join(self.texts)):
+            self._walk({pointer[-1] if pointer else "": value}, pointer[:-1])
+
+    def add_carried(self, value: Json, carriers: dict[str, str]) -> None:
+        """Add the literals that the JSON gives to parameters and variables of these names."""
+        for pointer, text in strings_in(value):
+            *outer, name = _named(pointer, value)
+            if name.lower() in carriers and outer and outer[-1] in _NAMED_VALUES:
+                self._string(text, pointer, carriers[name.lower()], True)
+
+    def _walk(self, value: Json, pointer: Pointer) -> None:
+        for key, item in value.items() if type(value) is dict else enumerate(value):
+            if type(item) is str:
+                if key in _WRAPPERS or (len(item) > 3 and type(key) is str and kind_named(key)):
+                    self._labelled(item, (*pointer, key), value)
+                elif key == "type" and item.lower() == "securestring" and pointer[-2:-1] == ("parameters",):
+                    self.carriers[str(pointer[-1]).lower()] = "secret"
+                elif len(item) > 12:
+                    self._string(item, (*pointer, key) if key != "" else pointer, "", False)
+            elif type(item) in (dict, list):
+                self._walk(item, (*pointer, key) if key != "" else pointer)
+
+    def _labelled(self, text: str, pointer: Pointer, owner: dict[str, Json]) -> None:
+        *outer, name = [step for step in pointer if step not in _WRAPPERS] or [""]
+        label = as_text(owner.get("variableName") or owner.get("name")) if pointer[-1] in _WRAPPERS else ""
+        kind = kind_named(label or str(name))
+        holder = outer[-1] if outer else ""
+        sure = holder in _CREDENTIAL_HOLDERS or name == "functionKey"
+        sure |= self._connection and holder == "typeProperties" and name != "encryptedCredential"
+        # A connection string is often a SecureString with no secret in it.
+        if as_text(owner.get("type")).lower() == "securestring" and not re.match(r"[\w ]+=[^;]*;", text):
+            kind, sure = kind or "secret", bool(kind) or holder == "parameters"
+        self._string(text, pointer, kind, sure)
+
+    def _string(self, text: str, pointer: Pointer, kind: str, sure: bool) -> None:
+        """`kind` is set if the string as a whole stands where a credential would."""
+        if not kind and not has_clue(text):
+            return
+        root = parse(text).root if is_expression(text) else None
+        if root is None:
+            # In an expression that does not parse, the literals that follow each other are taken to be joined.
+            cuts = re.finditer(r"(?:(?!'\s*,\s*').)+|'\s*,\s*'()", text, re.DOTALL) if is_expression(text) else ()
+            pieces = tuple(Literal(cut[0], *cut.span()) for cut in cuts if cut[1] is None)
+            self._spelling(text, pieces or (Literal(text, 0, len(text)),), pointer, kind, sure and not pieces)
+            return
+        for spelling in spellings(root):
+            self._spelling(text, spelling, pointer, kind, sure)
+        for spelling in inner_spellings(root):
+            self._spelling(text, spelling, pointer, "", False)
+
+    def _spelling(self, source: str, pieces: Spelling, pointer: Pointer, whole: str, sure: bool) -> None:
+        text = "".join(map(text_of, pieces))
+        found = [(kind, start, end, True) for kind, start, end in credentials_in(text)]
+        if whole and not found:
+            scheme = re.match(r"(?i)(?:token|apikey|sas|key|bearer|basic|ssws) +", text)
+            found = [(whole, scheme.end() if scheme else 0, len(text), sure)]
+        for kind, start, end, certain in found:
+            value = text[start:end]
+            if value == HOLE:
+                read = read_of(_piece_at(pieces, start)[0])
+                if certain and read and read.name and not read.path and read.kind != "activity":
+                    self.carriers[read.name.lower()] = kind
+            elif len(value) > 3 and HOLE not in value and not is_placeholder(value):
+                first, last = _offset(source, pieces, start), _offset(source, pieces, end - 1) + 1
+                # Text just before a hole is more often a prefix, such as a user's name, than the secret.
+                certain = certain and is_convincing(kind, value) and (text[end : end + 1] != HOLE or len(value) > 30)
+                self.secrets.append(Secret(kind, value, pointer, first, source[first:last], certain))
+
+
+def _texts_in(values: list[Json]) -> set[str]:
+    """Every key and string. The list grows while it is read."""
+    texts: set[str] = set()
+    for value in values:
+        kind = type(value)
+        if kind is str:
+            texts.add(value)
+        elif kind is dict:
+            texts.update(value)
+            values += value.values()
+        elif kind is list:
+            values += value
+    return texts
+
+
+def _named(pointer: Pointer, value: Json) -> list[str]:
+    """The path without its wrappers. What a Set Variable writes counts as the variable's."""
+    steps = [str(step) for step in pointer if step not in _WRAPPERS] or [""]
+    if steps[-1] == "typeProperties":
+        settings = pointer[: len(pointer) - pointer[::-1].index("typeProperties")]
+        return ["variables", as_text(dig(value, *settings, "variableName"))]
+    return [""] if steps[-1] == "type" else steps
+
+
+def _piece_at(pieces: Spelling, at: int) -> tuple[Json, int]:
+    for piece in pieces:
+        if at < len(text_of(piece)):
+            break
+        at -= len(text_of(piece))
+    return piece, at
+
+
+def _offset(source: str, pieces: Spelling, at: int) -> int:
+    """Where a character of the joined text stands in the source."""
+    piece, at = _piece_at(pieces, at)
+    in_quotes = source[piece.start : piece.end] != piece.value and source[piece.start] == "'"
+    return int(piece.start + at + (1 + piece.value.count("'", 0, at) if in_quotes else 0))
+
+
+_SCANS: WeakKeyDictionary[Resource, Scan] = WeakKeyDictionary()
+
+
+def scan(resource: Resource) -> Scan:
+    if resource not in _SCANS:
+        found = _SCANS[resource] = Scan(resource.properties, connection=resource.kind == "linkedService")
+        if found.carriers:
+            found.add_carried(resource.properties, dict(found.carriers))
+    return _SCANS[resource]

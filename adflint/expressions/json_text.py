@@ -5,13 +5,14 @@ import re
 from typing import NoReturn
 
 from adflint.expressions.errors import LimitError, Undocumented
-from adflint.expressions.values import Value, text_parts
+from adflint.expressions.values import Derived, Input, Value, text_parts
 
 MAX_NESTING = 100
 
-_HOLE = "\ue000"
+# Stands for a part of a text that only a run would tell.
+HOLE = "\ue000"
 _STRING_OR_BRACKET = re.compile(r'"(?:[^"\\]|\\.)*+"?|[\[\]{}]', re.DOTALL)
-_STRING = re.compile(r'"(?:[^"\\]|\\.)*+("?)', re.DOTALL)
+_STRING = re.compile(r""""(?:[^"\\]|\\.)*+("?)|'(?:[^'\\]|\\.)*+('?)""", re.DOTALL)
 _WORD_AFTER = re.compile(r"\s*[^\W_]")
 
 
@@ -38,21 +39,45 @@ def _refuse(constant: str) -> NoReturn:
     raise ValueError(constant)
 
 
+def with_holes(value: Value) -> str:
+    """A text with `HOLE` for each unknown part. Of an activity's whole error, it is known that it is a JSON object."""
+    return "".join(part if isinstance(part, str) else _stand_in(part) for part in text_parts(value))
+
+
+def _stand_in(part: Value) -> str:
+    if isinstance(part, Derived) and part.function in ("uriComponentToString", "decodeUriComponent"):
+        return _round_trip(part.args[0])
+    if isinstance(part, Derived) and part.function == "string":
+        part = part.args[0]
+    return '{"errorCode":""}' if isinstance(part, Input) and (part.kind, part.type) == ("error", "object") else HOLE
+
+
+def _round_trip(encoded: Value) -> str:
+    """Pipelines URL-encode a text to strip its line breaks. However the rest is encoded, its quotes come back."""
+    while isinstance(encoded, Derived) and encoded.function == "replace":
+        encoded, old, new = encoded.args
+        if not (isinstance(old, str) and isinstance(new, str) and re.fullmatch("(?i)(?:%0[9ad])+", old)):
+            return HOLE
+    is_encoded = isinstance(encoded, Derived) and encoded.function in ("uriComponent", "encodeUriComponent")
+    return with_holes(encoded.args[0]) if is_encoded else HOLE
+
+
 def broken_by_quote(value: Value) -> bool:
     """Whether a JSON object or array has a string that ends early, with words running on after it.
 
-    Unknown parts of the text are taken to hold no quotes, and never count as the words that run on.
+    Unknown parts of the text are taken to hold no quotes, and never count as the words that run on. Strings may be in
+    single quotes, as the service allows.
     """
-    text = "".join(part if isinstance(part, str) else _HOLE for part in text_parts(value)).lstrip()
+    text = with_holes(value).lstrip()
     if not text.startswith(("{", "[")):
         return False
     end = 0
     for string in _STRING.finditer(text):
         between = text[end : string.start()]
-        # Single quotes make it loose JSON, and a hole outside a string may bring quotes of its own.
-        if "'" in between or (_HOLE in between and not between.strip().endswith((",", ":", "{", "["))):
+        # A quote may be in a comment, and a hole outside a string may bring quotes of its own.
+        if "/" in between or (HOLE in between and not between.strip().endswith((",", ":", "{", "["))):
             return False
         end = string.end()
-        if string[1] and _WORD_AFTER.match(text, end):
+        if (string[1] or string[2]) and _WORD_AFTER.match(text, end):
             return True
     return False

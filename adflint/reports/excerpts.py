@@ -1,15 +1,20 @@
 """The line of source that a finding points at."""
 
+import json
+import re
+from collections.abc import Iterator
 from typing import NamedTuple
 
-from adflint.analysis.redaction import HIDDEN, Redactor
-from adflint.analysis.secrets import secrets_in
-from adflint.model.documents import Place
+from adflint.analysis.disguises import Stretch, merged
+from adflint.analysis.redaction import HIDDEN, Redactor, disguises_of
+from adflint.analysis.secrets import Scan
+from adflint.model.documents import Place, Pointer
 from adflint.reports.terminal import safe
 from adflint.sources.locator import locator
 
 _AROUND = 40
 _MARKED = 80
+_CHARACTER = re.compile(r'\\u[0-9a-fA-F]{4}|\\["\\/bfnrt]|.', re.DOTALL)
 
 
 class Excerpt(NamedTuple):
@@ -32,8 +37,9 @@ def excerpt(place: Place, redactor: Redactor) -> Excerpt:
     shown = text[first:last].rstrip()
     start, end = start - first, min(end - first, len(shown))
     cells = list(shown)
-    own = [(at, at + len(one.value)) for one in secrets_in(shown) if (at := shown.find(one.value)) >= 0]
-    for low, high in (*redactor.spans(shown), *own):
+    value = min(max(extent.start - first, 0), len(shown))
+    hidden = [(value + low, value + high) for low, high in _secrets(shown[value:], place.pointer, redactor)]
+    for low, high in merged([*redactor.spans(shown[:value]), *hidden]):
         cells[low:high] = [""] * (high - low)
         # The mask goes where the marked part begins, so that the carets stay under it.
         cells[start if low <= start < high else low] = HIDDEN
@@ -46,3 +52,13 @@ def excerpt(place: Place, redactor: Redactor) -> Excerpt:
     if safe(before + marked + after) != safe(before) + safe(marked) + safe(after):
         return Excerpt("", safe(before + marked + after), "")
     return Excerpt(safe(before), safe(marked), safe(after))
+
+
+def _secrets(written: str, pointer: Pointer, redactor: Redactor) -> Iterator[Stretch]:
+    """The stretches of a value to hide. It is read as the service would read it, whatever escapes the file uses."""
+    characters = list(_CHARACTER.finditer(written))
+    text = "".join(json.loads(f'"{one[0]}"') if len(one[0]) > 1 else one[0] for one in characters)
+    # The place may be outside every resource, as a template's parameters and a notebook's cells are.
+    own = disguises_of(Scan(text.removeprefix('"').removesuffix('"'), pointer).secrets)
+    for start, end in (*redactor.spans(text), *own.find(text)):
+        yield characters[start].start(), characters[end - 1].end()

@@ -1,14 +1,34 @@
 """Inputs that the other end refuses, whatever the scenario says."""
 
-from adflint.expressions.json_text import broken_by_quote
-from adflint.simulator.inputs import StepFailed, setting
+from adflint.expressions import json_text, sql_text
+from adflint.model.activities import Activity
+from adflint.model.documents import Pointer
+from adflint.simulator.inputs import StepFailed
 from adflint.simulator.trace import Failure, Step
 
-SENDS_A_BODY = frozenset({"webactivity", "webhook", "azurefunctionactivity"})
+JSON, SQL = "JSON", "SQL"
+BROKEN = {JSON: "broken-json", SQL: "broken-sql"}
+
+_SENDS_A_BODY = frozenset({"webactivity", "webhook", "azurefunctionactivity"})
+_QUERIES = frozenset({"sqlReaderQuery", "oracleReaderQuery", "query", "preCopyScript"})
+
+
+def language_at(activity: Activity, pointer: Pointer) -> str | None:
+    """JSON or SQL, if the string at the pointer is sent as a whole to be read as such."""
+    path = pointer[1:-1] if pointer[-1] == "value" else pointer[1:]
+    if path == ("body",):
+        return JSON if activity.kind in _SENDS_A_BODY else None
+    is_query = len(path) == 2 and path[0] in ("source", "sink") and path[1] in _QUERIES
+    return SQL if is_query or (len(path) == 3 and path[::2] == ("scripts", "text")) else None
+
+
+def is_broken(language: str, value: object) -> bool:
+    return (json_text if language == JSON else sql_text).broken_by_quote(value) is True
 
 
 def check_payload(step: Step) -> None:
-    if step.activity.kind in SENDS_A_BODY and broken_by_quote(setting(step, "body")):
-        raise StepFailed(
-            Failure("broken-json", "The body is not valid JSON: a quote ends a value early", reported=True)
-        )
+    """Only what expressions have built is judged."""
+    for pointer, value in step.values.items():
+        if (language := language_at(step.activity, pointer)) and is_broken(language, value):
+            message = f"The text that it sends is not valid {language}: a quote ends a value early"
+            raise StepFailed(Failure(BROKEN[language], message, reported=True))
