@@ -1,6 +1,7 @@
 """Follows a value, not a mention of it: what is only tested or counted goes no further."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from adflint.expressions.functions import FUNCTIONS
@@ -14,11 +15,14 @@ from adflint.model.pipelines import Pipeline
 from adflint.model.properties import Site
 
 _KEEPS_NO_TEXT = ("boolean", "integer", "float")
+_FOLLOWED = frozenset({"activity", "variable", "parameter", "item"})
 
 
 def carried_reads(site: Site) -> list[Reference]:
     """The reads whose text may end up in the expression's value."""
     calls: set[int] = set()
+    if len(site.expression.calls) == 1:
+        return list(site.expression.references)
     pending: list[Node] = [site.expression.root] if site.expression.root and site.expression.references else []
     for node in pending:
         if not isinstance(node, Call):
@@ -75,22 +79,30 @@ class Route(NamedTuple):
 def routes(user: Activity, site: Site, factory: Factory, into_callers: bool) -> Iterator[Route]:
     """Every read behind an expression, nearest first: through variables, items, return values and arguments."""
     pending = [Route(read, user, (), read, user.pipeline) for read in carried_reads(site)]
-    seen = {(user, site.pointer, route.last.call.start) for route in pending}
+    seen: set[tuple[Activity, Pointer, int]] = set()
     for route in pending:
         yield route
         for supplier, prefix, before in _suppliers(route, factory, into_callers):
-            for one in supplier.sites:
-                if _is_under(one.pointer, prefix) and (supplier, one.pointer, route.last.call.start) not in seen:
-                    seen.add((supplier, one.pointer, route.last.call.start))
-                    via = (supplier, *route.via)
-                    reads = carried_reads(one)
+            if (supplier, prefix, route.last.call.start) not in seen:
+                seen.add((supplier, prefix, route.last.call.start))
+                for reads in _reads_by_setting(supplier).get(prefix, ()):
                     # A child may return many values in one text, of which its caller takes any.
                     if not (before.calls and len(reads) > 2):
-                        pending += [before._replace(read=read, reader=supplier, via=via) for read in reads]
+                        via = (supplier, *route.via)
+                        pending += [Route(read, supplier, via, *before[3:]) for read in reads if read.kind in _FOLLOWED]
 
 
-def _is_under(pointer: Pointer, prefix: Pointer) -> bool:
-    return tuple(step.lower() if isinstance(step, str) else step for step in pointer[1 : len(prefix) + 1]) == prefix
+@lru_cache(maxsize=4096)
+def _reads_by_setting(activity: Activity) -> dict[Pointer, list[list[Reference]]]:
+    """The carried reads of each expression, under the first one and two steps of its path in lower case."""
+    found: dict[Pointer, list[list[Reference]]] = {}
+    for site in activity.sites:
+        if any(read.kind in _FOLLOWED for read in site.expression.references):
+            path = tuple(step.lower() if isinstance(step, str) else step for step in site.pointer[1:3])
+            reads = carried_reads(site)
+            for prefix in {path, path[:1]}:
+                found.setdefault(prefix, []).append(reads)
+    return found
 
 
 def _suppliers(route: Route, factory: Factory, into_callers: bool) -> Iterator[tuple[Activity, Pointer, Route]]:
@@ -106,7 +118,8 @@ def _suppliers(route: Route, factory: Factory, into_callers: bool) -> Iterator[t
         yield route.calls[-1], ("parameters", name), route._replace(calls=route.calls[:-1])
     elif read.kind == "parameter" and into_callers:
         for call in factory.callers(pipeline):
-            yield call, ("parameters", name), route._replace(entry=call.pipeline, follow=(call, *route.follow))
+            if ("parameters", name) in _reads_by_setting(call):
+                yield call, ("parameters", name), route._replace(entry=call.pipeline, follow=(call, *route.follow))
     elif read.kind == "activity" and read.keys[:2] == ("output", "pipelinereturnvalue"):
         source = pipeline.find(name)
         if source and source.enabled and (child := factory.child(source)):

@@ -21,6 +21,7 @@ _PATTERNS = {
         r"(?:\.office(?:365)?\.com/webhook\w{0,4}/|hooks\.slack\.com/(?:services|workflows|triggers)/"
         rf"|discord(?:app)?\.com/api/webhooks/|azure-automation\.net/webhooks\?token=){_VALUE}"
     ),
+    ("key", "key="): rf"https?://[^\s?]{{1,300}}\?(?:[^\s?]{{0,400}}&)?key=(?=[a-z0-9_]{{20}}){_VALUE}",
     ("token", "bearer "): rf"\bbearer +{_VALUE}",
     ("token", "basic "): rf"(?:^|[\"':] ?)basic +{_VALUE}(?=$|[\"'\\\r\n])",
     (PASSWORD, "://"): rf"://[^\s/:@\"']{{1,100}}:(?P<value>[^\s/@\"'{HOLE}]{{1,200}}|{HOLE})@",
@@ -36,7 +37,7 @@ _CLUES = {
     **dict.fromkeys(("passw", "pwd", "passphrase", "token", "authoriz", "bearer", "code=", "dcredential"), ""),
     "secure": "securestring",
     "secret": r"secret\b(?<!keyvaultsecret)",
-    "key": "key\\b(?:" + "|".join(f"(?<={one}key)|(?<={one}[_-]key)" for one in _KEYS) + ")",
+    "key": "key\\b(?:(?<=[?&]key)|" + "|".join(f"(?<={one}key)|(?<={one}[_-]key)" for one in _KEYS) + ")",
     "sig": r"sig(?:nature)?\b",
     "sas": r"sas\b",
     "hook": r"hook(?:s\.slack|\w*/)",
@@ -46,7 +47,7 @@ _CLUES = {
 _PAGING = r"(?:page|next|continuation|skip|delta|sync|cursor|paging|change|cancellation|resume|start|end)[_-]?token$"
 _TEMPLATE = (
     r"^(?:<.*>|\{.*\}|\[.*\]|\$\(.*\)|\$\{.*\}|#\{.*|__.*__|%\w+%|##?\w+##?|\$[A-Za-z_]+|[@:][A-Za-z_]+|@\w+\(.*)$"
-    r"|^[<{‹]|\*\*\*|x{5}|\.\.\.|^@\{"
+    r"|^[<{‹]|\*\*\*|x{5}|\.\.\.|^@\{|^your"
 )
 _STAND_INS = frozenset(
     {"your", "my", "example", "sample", "dummy", "placeholder", "redacted", "removed", "masked", "hidden", "here"}
@@ -123,6 +124,10 @@ def is_convincing(kind: str, text: str) -> bool:
     if is_ordinary(text) or re.fullmatch(r"\w+(?:\.\w+)*\(.*|\$\..*|[A-Za-z]\w{0,20}\.[A-Za-z_]+\W*", text):
         # People do choose words as passwords, but "sql-password" names one, and "s.Password" is a column.
         return kind == PASSWORD and text.isalpha() and len(text) > 5 and not set(_words(text)) & _LABELS
+    # A name may have a number in it, as in "old_pwd2" and "Level-2".
+    is_name = is_ordinary(re.sub(r"v?\d\d?", " ", text, count=1))
     if kind == PASSWORD:
-        return len(text) > 5
+        return len(text) > 5 and not (is_name and set(_words(text)) & _LABELS)
+    if is_name:
+        return False
     return len(text) > 11 and " " not in text and "://" not in text and not text.isdigit()

@@ -4,7 +4,14 @@ import re
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
-from adflint.analysis.credentials import credentials_in, has_clue, is_convincing, is_placeholder, kind_named
+from adflint.analysis.credentials import (
+    credentials_in,
+    has_clue,
+    is_convincing,
+    is_ordinary,
+    is_placeholder,
+    kind_named,
+)
 from adflint.analysis.literals import Spelling, inner_spellings, read_of, spellings, text_of
 from adflint.expressions.json_text import HOLE
 from adflint.expressions.parser import is_expression, parse
@@ -16,7 +23,8 @@ from adflint.model.resources import Resource
 _WRAPPERS = ("value", "defaultValue", "content")
 _NAMED_VALUES = ("parameters", "variables", "globalParameters")
 # Under these, the service takes a credential's name at its word. Elsewhere "secret" is as often a vault entry's name.
-_CREDENTIAL_HOLDERS = ("headers", "additionalHeaders", "authHeaders", "authentication")
+_CREDENTIAL_HOLDERS = ("headers", "additionalHeaders", "authHeaders", "authentication", "body")
+_MOST_COMPARED = 20
 
 
 class Secret(NamedTuple):
@@ -94,7 +102,12 @@ class Scan:
 
     def _spelling(self, source: str, pieces: Spelling, pointer: Pointer, whole: str, sure: bool) -> None:
         text = "".join(map(text_of, pieces))
-        found = [(kind, start, end, True) for kind, start, end in credentials_in(text)]
+        found: list[tuple[str, int, int, bool]] = []
+        for kind, start, end in credentials_in(text):
+            # A plain word is only taken for a password in a connection string; elsewhere it is prose or a status.
+            is_word = text[start:end].isalpha() and is_ordinary(text[start:end])
+            again = any(start < other[2] and other[1] < end for other in found[:_MOST_COMPARED])
+            found.append((kind, start, end, not again and (not is_word or (text[start - 1] == "=" and ";" in text))))
         if whole and not found:
             scheme = re.match(r"(?i)(?:token|apikey|sas|key|bearer|basic|ssws) +", text)
             found = [(whole, scheme.end() if scheme else 0, len(text), sure)]

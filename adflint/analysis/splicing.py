@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
 from adflint.analysis.carrying import Route, routes
@@ -29,6 +30,7 @@ _LONG_MESSAGE = f"ErrorCode=SqlOperationFailed,Type=HybridDeliveryException,Mess
 _ERRORS_IN_OUTPUTS = {("errors", 0, "message"), ("runerror",), ("error", "evalue"), ("error", "message")}
 # A shared alert has hundreds of callers, and a few of them settle whether it escapes what it is given.
 _MOST_TRIES = 3
+_MOST_ROUTES = 12
 
 
 class Splice(NamedTuple):
@@ -87,7 +89,8 @@ def error_routes(splice: Splice, factory: Factory) -> Iterator[tuple[Route, Acti
 def prove_broken_by_error(splice: Splice, prover: Prover) -> tuple[Route, Activity, Witness] | None:
     tries: Counter[int] = Counter()
     # Small pipelines are quicker to run, and their proofs to read.
-    found = [pair for pair in error_routes(splice, prover.factory) if not _is_escaped(pair[0], splice)]
+    unescaped = (pair for pair in error_routes(splice, prover.factory) if not _is_escaped(pair[0], splice))
+    found = islice(unescaped, _MOST_ROUTES)
     for route, source in sorted(found, key=lambda pair: (len(pair[0].follow), len(pair[0].entry.activities))):
         failing = source
         while failing.branches and (inner := inner_culprit(failing)):
