@@ -7,11 +7,15 @@ from urllib.parse import quote
 import pytest
 
 import adflint
+from adflint.analysis.leaks import secrets_of_run
 from adflint.analysis.redaction import Redactor, within_reach
 from adflint.reports import FORMATS
+from adflint.simulator.results import result_of
+from adflint.simulator.scenario import Scenario
+from adflint.simulator.simulation import simulate
 from adflint.sources.loading import load
 from builders import call, copy, external, for_each, pipeline, save, save_factory, set_variable, web
-from helpers import run
+from helpers import ROOT, run
 
 SECRET = "zq7Xmade9Kup3Vfor5Jtests"
 URL = f"https://flows.example.com/invoke?sv=1&sig={SECRET}"
@@ -94,3 +98,16 @@ def test_one_file_reaches_its_callers_and_children_only(tmp_path):
     calls = [pipeline(call("Run", child), name=name) for name, child in ("AB", "BC", "CD", "ED")]
     target = load([str(save_factory(tmp_path, *calls) / "pipeline/B.json")]).targets[0]
     assert {one.name for one in within_reach(target.factory, target.resources)} == {"A", "B", "C"}
+
+
+@pytest.mark.parametrize(
+    "scenario",
+    [
+        {"values": {"activity('Get key').output.value": SECRET}},
+        {"activities": {"Get key": {"output": {"value": SECRET}}}},
+    ],
+)
+def test_a_scripted_vault_reply_is_a_secret(scenario):
+    target = load([str(ROOT / "rules/secret-in-log/bad/warning-through-variable.json")]).targets[0]
+    trace = simulate(target.factory, target.resources[0], Scenario.from_json(scenario))
+    assert Redactor([], secrets_of_run(trace)).json(result_of(trace))["variables"] == {"key": "***"}
