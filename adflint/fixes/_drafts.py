@@ -30,6 +30,8 @@ class Draft:
         self._copies: dict[int, Json] = {}
         self._removed: list[Pointer] = []
         self._new_names: set[str] = set()
+        # What has been put in place of stretches of each string, by their offsets in the original.
+        self.stretches: dict[Pointer, dict[tuple[int, int], str]] = {}
 
     def at(self, *pointer: str | int) -> Json:
         """The object or list at a pointer under `properties`, ready to be changed."""
@@ -68,7 +70,9 @@ class Draft:
         """The activities of a list as they now stand, for reading."""
         return as_list(self.get(scope.pointer))
 
-    def add(self, scope: Scope, name: str, type_: str, dependencies: list[Json], settings: dict[str, Json]) -> str:
+    def add(
+        self, scope: Scope, name: str, type_: str, dependencies: list[Json], settings: dict[str, Json], **extra: Json
+    ) -> str:
         """Add an activity as Studio would write it. Gives its name, which is made short enough and unique."""
         assert isinstance(self.resource, Pipeline)
         unique, number = name[:MAX_NAME_LENGTH].rstrip(), 1
@@ -77,9 +81,8 @@ class Draft:
             unique = f"{name[: MAX_NAME_LENGTH - len(str(number)) - 1].rstrip()} {number}"
         self._new_names.add(unique.lower())
         # Fabric writes no user properties.
-        extra: Json = (
-            {"userProperties": []} if any("userProperties" in one.raw for one in self.resource.activities) else {}
-        )
+        if any("userProperties" in one.raw for one in self.resource.activities):
+            extra["userProperties"] = []
         entry = {"name": unique, "type": type_, "dependsOn": dependencies, **extra, "typeProperties": settings}
         self.at(*scope.pointer).append(entry)
         return unique

@@ -1,11 +1,59 @@
 """Edits inside expressions."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from adflint.expressions.parser import parse
 from adflint.expressions.references import Reference
+from adflint.expressions.values import term_of
 from adflint.fixes._drafts import Draft
+from adflint.fixes._repairs import NoFix
 from adflint.model.activities import Activity
+from adflint.model.documents import Pointer
+from adflint.model.findings import Fault
+from adflint.model.properties import dig
+from adflint.model.resources import Resource
+
+
+def text_at(resource: Resource, fault: Fault) -> tuple[Pointer, str]:
+    """The string that a fault is placed in, and its pointer under `properties`."""
+    pointer = fault.place.pointer[len(resource.pointer) + 1 :] if fault.place else ()
+    text = dig(resource.properties, *pointer)
+    if not isinstance(text, str):
+        raise NoFix("the text at fault is not written there")
+    return pointer, text
+
+
+def stretch_of(fault: Fault) -> tuple[int, int]:
+    assert fault.place is not None and fault.place.offset is not None
+    return fault.place.offset, fault.place.offset + fault.place.length
+
+
+def replace(draft: Draft, pointer: Pointer, start: int, end: int, new: str) -> str:
+    """Put other text in place of a stretch of the original string, keeping earlier edits. Gives the whole string."""
+    made = draft.stretches.setdefault(pointer, {})
+    if any(low < end and start < high and (low, high, old) != (start, end, new) for (low, high), old in made.items()):
+        raise NoFix("two fixes would change the same text")
+    made[start, end] = new
+    text: str = dig(draft.resource.properties, *pointer)
+    for (low, high), one in sorted(made.items(), reverse=True):
+        text = text[:low] + one + text[high:]
+    draft.put(pointer, text)
+    return text
+
+
+def use_replacement(draft: Draft, fault: Fault, otherwise: str) -> tuple[str, str]:
+    """Write what the rule says was meant, and give the old and the new text. `otherwise` says why it may not say."""
+    new = fault.details.get("replacement")
+    if not isinstance(new, str):
+        raise NoFix(otherwise)
+    pointer, text = text_at(draft.resource, fault)
+    start, end = stretch_of(fault)
+    replace(draft, pointer, start, end, new)
+    return text[start:end], new
+
+
+def where(draft: Draft, fault: Fault) -> str:
+    return f'"{(fault.activity or draft.resource).name}"'
 
 
 def rewrite_reads(draft: Draft, activity: Activity, replacement: Callable[[Reference], str | None]) -> None:
@@ -19,3 +67,21 @@ def rewrite_reads(draft: Draft, activity: Activity, replacement: Callable[[Refer
                 text, limit = text[: read.call.start] + new + text[read.call.end :], read.call.start
         if text != original:
             draft.put(pointer, text)
+
+
+def null_safe(
+    reader: Activity, sources: Sequence[Activity], read: Reference, fallbacks: Sequence[str] = ()
+) -> str | None:
+    """A read of a field of a source's error, written so that it also works when that source has not failed."""
+    unguarded = read.keys[:1] == ("error",) and len(read.path) == 2 and not read.path[1].safe
+    key = getattr(read.path[1].key, "value", None) if unguarded else None
+    if read.kind != "activity" or not isinstance(key, str) or read.name.lower() not in (one.key for one in sources):
+        return None
+    safe = f"activity({term_of(read.name)}).error?" + (f".{key}" if key.isidentifier() else f"[{term_of(key)}]")
+    calls = [call for site in reader.sites for call in site.expression.calls if read.call in call.args]
+    if any(call.function in ("equals", "coalesce", "empty") for call in calls):
+        return safe
+    # A Fail activity takes no empty message or code.
+    alone = reader.kind == "fail" and any(site.expression.root == read.call for site in reader.sites)
+    otherwise = term_of(f"No error from {read.name}" if alone else "")
+    return f"coalesce({', '.join([safe, *fallbacks, otherwise])})"

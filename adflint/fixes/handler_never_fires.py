@@ -4,19 +4,17 @@ from functools import partial
 
 from adflint.analysis.failures import effect_of
 from adflint.analysis.reachability import failure_sources
-from adflint.expressions.references import Reference
-from adflint.expressions.values import term_of
 from adflint.fixes._drafts import Draft, dependency
+from adflint.fixes._outcomes import running
 from adflint.fixes._repairs import Repair
 from adflint.fixes._rethrowing import add_fail
-from adflint.fixes._rewriting import rewrite_reads
+from adflint.fixes._rewriting import null_safe, rewrite_reads
 from adflint.model.activities import Activity
 from adflint.model.findings import Fault
 from adflint.model.pipelines import Pipeline
 from adflint.model.statuses import COMPLETED, FAILED, SKIPPED, SUCCEEDED
 from adflint.proofs.graph_search import is_possible
 from adflint.rules._context import Context
-from adflint.simulator.trace import Trace
 
 
 def rewire(draft: Draft, fault: Fault, context: Context) -> Repair:
@@ -35,14 +33,10 @@ def rewire(draft: Draft, fault: Fault, context: Context) -> Repair:
         summary = f'Joined the On success arrows in "{gate}", and connected "{handler.name}" to it with On skip'
     path = [handler, *(one for one in handler.scope.activities if one.follows(handler))]
     for activity in (inner for one in path for inner in (one, *one.inner())):
-        rewrite_reads(draft, activity, partial(_null_safe, activity, sources))
+        rewrite_reads(draft, activity, partial(null_safe, activity, sources))
     if not any(one.kind == "fail" and not one.successors and one.enabled for one in path):
         end = next(one for one in reversed(path) if _runs_with(one, handler))
         summary += f'; added "{add_fail(draft, end, COMPLETED, sources)}"'
-
-    def outcome(trace: Trace) -> str:
-        ran = any(step.ran and step.activity.name == handler.name for step in trace.steps)
-        return f'"{handler.name}" {"runs" if ran else "is skipped"}'
 
     def doubt(pipeline: Pipeline, edited: Context) -> str | None:
         for source in sources:
@@ -55,7 +49,7 @@ def rewire(draft: Draft, fault: Fault, context: Context) -> Repair:
                 return f'a failure of "{source.name}" would no longer fail the run'
         return None
 
-    return Repair(summary, True, outcome, f'"{handler.name}" runs', doubt)
+    return Repair(summary, True, running(handler), f'"{handler.name}" runs', doubt)
 
 
 def _runs_with(activity: Activity, handler: Activity) -> bool:
@@ -65,18 +59,6 @@ def _runs_with(activity: Activity, handler: Activity) -> bool:
     return activity is handler or bool(
         chained and edge.source and activity.follows(handler) and _runs_with(edge.source, handler)
     )
-
-
-def _null_safe(reader: Activity, sources: list[Activity], read: Reference) -> str | None:
-    """The handler now also runs when a source has not failed, and so has no error."""
-    unguarded = read.keys[:1] == ("error",) and len(read.path) == 2 and not read.path[1].safe
-    key = getattr(read.path[1].key, "value", None) if unguarded else None
-    if read.kind != "activity" or not isinstance(key, str) or read.name.lower() not in (one.key for one in sources):
-        return None
-    safe = f"activity({term_of(read.name)}).error?" + (f".{key}" if key.isidentifier() else f"[{term_of(key)}]")
-    calls = [call for site in reader.sites for call in site.expression.calls if read.call in call.args]
-    expects_null = any(call.function in ("equals", "coalesce", "empty") for call in calls)
-    return safe if expects_null else f"coalesce({safe}, '')"
 
 
 REPAIRS = (rewire,)

@@ -4,7 +4,8 @@ from adflint.analysis.aftermath import Aftermath, aftermath
 from adflint.analysis.failures import can_fail
 from adflint.analysis.reachability import runs_cleanly
 from adflint.analysis.swallowing import cancelled_fail
-from adflint.fixes._drafts import Draft, dependency
+from adflint.fixes._drafts import Draft
+from adflint.fixes._reordering import put_before_fail
 from adflint.fixes._repairs import NoFix, Repair
 from adflint.fixes._rethrowing import add_fail
 from adflint.model.findings import Fault
@@ -18,15 +19,7 @@ def move_fail_last(draft: Draft, fault: Fault, context: Context) -> Repair:
     fail = cancelled_fail(aftermath(fault.subject)) if fault.subject else None
     if not (fail and fail.edges and fail.successors == [fault.activity]) or fail is fault.subject:
         raise NoFix("no single step follows a Fail activity")
-    (last,) = fail.successors
-    reads_it = any(
-        read.name.lower() == fail.key for one in (last, *last.inner()) for read in one.references("activity")
-    )
-    if last.successors or len(last.edges) > 1 or reads_it:
-        raise NoFix(f'"{last.name}" needs to run after "{fail.name}"')
-    draft.depend(last, fail.raw["dependsOn"])
-    draft.depend(fail, [dependency(last.name, COMPLETED)])
-    return Repair(f'Moved "{fail.name}" after "{last.name}"', True, wanted="run Failed")
+    return Repair(put_before_fail(draft, fail), True, wanted="run Failed")
 
 
 def rethrow(draft: Draft, fault: Fault, context: Context) -> Repair:
