@@ -1,5 +1,7 @@
 """A resource's JSON while it is being edited. Only what is touched gets copied."""
 
+from collections.abc import Callable
+
 from adflint.model.activities import Activity, Scope
 from adflint.model.documents import Json, Pointer
 from adflint.model.pipelines import Pipeline
@@ -29,6 +31,7 @@ class Draft:
         self.properties: dict[str, Json] = dict(resource.properties)
         self._copies: dict[int, Json] = {}
         self._removed: list[Pointer] = []
+        self._put_off: list[Callable[[], None]] = []
         self._new_names: set[str] = set()
         # What has been put in place of stretches of each string, by their offsets in the original.
         self.stretches: dict[Pointer, dict[tuple[int, int], str]] = {}
@@ -90,7 +93,13 @@ class Draft:
     def remove(self, activity: Activity) -> None:
         self._removed.append(activity.pointer)
 
+    def later(self, edit: Callable[[], None]) -> None:
+        """Put off an edit that is slow to work out. A check only asks whether there is a fix, and never finishes."""
+        self._put_off.append(edit)
+
     def finished(self) -> dict[str, Json]:
+        while self._put_off:
+            self._put_off.pop(0)()
         for pointer in sorted(set(self._removed), reverse=True):
             del self.at(*pointer[:-1])[pointer[-1]]
         self._removed.clear()

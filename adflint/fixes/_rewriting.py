@@ -2,8 +2,10 @@
 
 from collections.abc import Callable, Sequence
 
+from adflint.analysis.survey import Topic, uses
 from adflint.expressions.parser import parse
 from adflint.expressions.references import Reference
+from adflint.expressions.syntax import Literal
 from adflint.expressions.values import term_of
 from adflint.fixes._drafts import Draft
 from adflint.fixes._repairs import NoFix
@@ -50,6 +52,22 @@ def use_replacement(draft: Draft, fault: Fault, otherwise: str) -> tuple[str, st
     start, end = stretch_of(fault)
     replace(draft, pointer, start, end, new)
     return text[start:end], new
+
+
+def hidden_by(fault: Fault) -> list[Activity]:
+    """Its activity and those after it. A run that fails on the fault shows no other fault in them."""
+    first = fault.activity
+    assert first is not None
+    return [one for one in first.pipeline.active if one is first or one.follows(first) or first in one.containers]
+
+
+def replace_hidden(draft: Draft, fault: Fault, topic: Topic, old: str, new: str) -> None:
+    """Make the same change to the same argument wherever the fault hides it."""
+    hidden = hidden_by(fault) if fault.activity else []
+    for use in uses(draft.resource, topic):
+        activity, argument = use.written.activity, use.argument
+        if activity and activity in hidden and isinstance(argument, Literal) and argument.value == old:
+            replace(draft, (*activity.pointer, *use.written.site.pointer), argument.start + 1, argument.end - 1, new)
 
 
 def where(draft: Draft, fault: Fault) -> str:

@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Iterator
-from typing import cast
+from typing import NamedTuple, cast
 
-from adflint.analysis.carrying import routes
+from adflint.analysis.carrying import Route, routes
 from adflint.analysis.literals import Spelling, read_of, spellings, text_of
 from adflint.analysis.splicing import Splice, error_routes
 from adflint.analysis.types import expected_type, types_in
@@ -22,42 +22,77 @@ from adflint.model.properties import Site
 from adflint.rules._context import Context
 from adflint.simulator.activities.payloads import JSON
 
+_DEEPEST_VARIABLE = 3
+_ELSEWHERE = "the quotes around the text are not written in this pipeline's concat() or @{...}"
 _CONTROLS = {"%0D": "\\r", "%0A": "\\n", "%09": "\\t"}
 
 
+class _Piece(NamedTuple):
+    """A computed part of an expression that stands between quotes."""
+
+    activity: Activity
+    site: Site
+    call: Call
+    quote: str
+
+    def holds(self, route: Route) -> bool:
+        return self.call.start <= route.last.call.start < self.call.end
+
+
 def escape(draft: Draft, fault: Fault, context: Context) -> Repair:
-    activity, site, language = fault.activity, cast("Site", fault.details["site"]), str(fault.details["language"])
-    assert activity is not None and site.expression.root is not None
-    text, root = site.expression.text, site.expression.root
-    # The fault names one read, and the expression may splice in several.
-    reads = {
-        route.last.call.start for route, _ in error_routes(Splice(activity, site, language, True), context.factory)
-    }
+    sender, site, language = fault.activity, cast("Site", fault.details["site"]), str(fault.details["language"])
+    assert sender is not None
+    pieces = _pieces(sender, site, language, _DEEPEST_VARIABLE)
+    if not pieces:
+        raise NoFix(_ELSEWHERE)
+
+    def edit() -> None:
+        # The fault names one read, and the text may hold several errors.
+        faulty = []
+        for activity, written in dict.fromkeys(piece[:2] for piece in pieces):
+            errors = [route for route, _ in error_routes(Splice(activity, written, language, True), context.factory)]
+            faulty += [one for one in pieces if one[:2] == (activity, written) and any(map(one.holds, errors))]
+        if not faulty:
+            raise NoFix(_ELSEWHERE)
+        for piece in faulty:
+            _escape(draft, piece, language, context)
+
+    draft.later(edit)
+    summary = f'Escaped the error text that goes into the {language} of "{sender.name}"'
+    return Repair(summary, True, failing(sender), f'"{sender.name}" succeeds')
+
+
+def _escape(draft: Draft, piece: _Piece, language: str, context: Context) -> None:
+    activity, site, call, quote = piece
+    for route in filter(piece.holds, routes(activity, site, context.factory, True)):
+        if route.via and _escapes(route.reader, route.read.call, language):
+            owner = f'"{route.reader.name}" in "{route.reader.pipeline.name}"'
+            raise NoFix(f"{owner} already escapes a part of the text, which would be escaped twice")
+    text = site.expression.text
+    escaped = _as_text(call, text, activity.pipeline)
+    for old, new in _json_steps(call, text, quote) if language == JSON else [(term_of("'"), term_of("''"))]:
+        escaped = f"replace({escaped}, {old}, {new})"
+    replace(draft, (*activity.pointer, *site.pointer), call.start, call.end, escaped)
+
+
+def _pieces(activity: Activity, site: Site, language: str, depth: int) -> list[_Piece]:
+    """Those of the expression, and of the variables in which parts of its JSON or SQL are put together."""
+    root = site.expression.root
     parsed = [call.args[0] for call in site.expression.calls if call.function == "json" and call.args]
     quotes: dict[Call, set[str]] = {}
-    for spelling in (one for node in parsed or [root] for one in spellings(node)):
-        for piece, quote in _quoted_pieces(spelling, language):
-            if any(piece.start <= start < piece.end for start in reads):
-                quotes.setdefault(piece, set()).add(quote)
-    inside = {piece: found.pop() for piece, found in quotes.items() if len(found) == 1 and "" not in found}
-    if not inside:
-        raise NoFix(f'the quotes around the text are not written in "{activity.name}" itself')
-    for piece, quote in inside.items():
-        escaped = _as_text(piece, text, activity.pipeline)
-        for old, new in _json_steps(piece, text, quote) if language == JSON else [("''''", "''''''")]:
-            escaped = f"replace({escaped}, {old}, {new})"
-        replace(draft, (*activity.pointer, *site.pointer), piece.start, piece.end, escaped)
-
-    def doubt(pipeline: Pipeline, edited: Context) -> str | None:
-        for route in routes(activity, site, context.factory, True):
-            if any(piece.start <= route.last.call.start < piece.end for piece in inside):
-                for supplier in route.via[:1]:
-                    if _escapes(supplier, route.read.call, language):
-                        return f'"{supplier.name}" already escapes a part of the text, which would be escaped twice'
-        return None
-
-    summary = f'Escaped the error text in the {language} of "{activity.name}"'
-    return Repair(summary, True, failing(activity), f'"{activity.name}" succeeds', doubt)
+    for spelling in (one for node in parsed or ([root] if root else []) for one in spellings(node)):
+        for call, quote in _quoted_pieces(spelling, language):
+            quotes.setdefault(call, set()).add(quote)
+    found = []
+    for call, (quote, *others) in quotes.items():
+        read = read_of(call)
+        if quote and not others:
+            found.append(_Piece(activity, site, call, quote))
+        elif not others and read and read.kind == "variable" and read.name and depth:
+            for writer in activity.pipeline.writers(read.name):
+                values = [one for one in writer.sites if one.pointer[1:2] == ("value",)]
+                found += [piece for one in values for piece in _pieces(writer, one, language, depth - 1)]
+    return list(dict.fromkeys(found))
 
 
 def _quoted_pieces(spelling: Spelling, language: str) -> Iterator[tuple[Call, str]]:

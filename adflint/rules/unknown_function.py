@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from adflint.analysis.expression_proofs import prove_failure, prove_value
+from adflint.analysis.renames import RENAMED
 from adflint.analysis.survey import Topic, Use, uses
 from adflint.analysis.written import HOLD_EXPRESSIONS
 from adflint.expressions.functions import FUNCTIONS, LOGIC_APPS_FUNCTIONS
@@ -12,30 +13,6 @@ from adflint.model.wording import nearest
 from adflint.rules._catalogue import EXPRESSIONS, rule
 from adflint.rules._context import Context
 
-# Functions that do the same with the same arguments under another name.
-_RENAMED = {
-    "tostring": "string",
-    "tointeger": "int",
-    "toint": "int",
-    "toboolean": "bool",
-    "tofloat": "float",
-    "iif": "if",
-    "iifnull": "coalesce",
-    "ifnull": "coalesce",
-    "upper": "toUpper",
-    "lower": "toLower",
-    "left": "take",
-    "size": "length",
-    "len": "length",
-    "newguid": "guid",
-    "newid": "guid",
-    "variable": "variables",
-    "minus": "sub",
-    "subtract": "sub",
-    "multiply": "mul",
-    "divide": "div",
-    **dict.fromkeys(("currenttimestamp", "currentutc", "getdate", "getutcdate", "now"), "utcNow"),
-}
 _INSTEAD = {
     **dict.fromkeys(("addmonths", "datetimeadd", "dateadd"), "addToTime(time, number, 'Month')"),
     **dict.fromkeys(("year", "month", "day", "todate", "parsedatetime"), "formatDateTime(time, format)"),
@@ -76,17 +53,14 @@ def _fault(use: Use, context: Context) -> Fault | None:
         evidence = prove_failure(context.prover, written, call, ("unknown-function",))
     if not evidence:
         return None
-    renamed = _RENAMED.get(call.function)
-    entry = FUNCTIONS.get(renamed.lower()) if renamed else None
-    same_call = renamed if entry and entry.least <= len(call.args) <= entry.most else None
     place = written.name_of(call)
     remedy = _remedy(call.function)
-    return written.fault(level, message, remedy, evidence, place, call.function, "no such function", same_call)
+    return written.fault(level, message, remedy, evidence, place, call.function, "no such function")
 
 
 def _remedy(name: str) -> str:
     if name in _INSTEAD:
         return f"Use {_INSTEAD[name]} instead."
-    if other := _RENAMED.get(name) or nearest(name, [one.name for one in FUNCTIONS.values()], 0.8):
+    if other := RENAMED.get(name) or nearest(name, [one.name for one in FUNCTIONS.values()], 0.8):
         return f"Use {other}() instead."
     return "Pick a function from the expression builder's Functions tab, or do this in SQL, a data flow or a notebook."

@@ -54,6 +54,7 @@ def test_safe_fix(tmp_path, rule, bad, good):
         ("date-format", "@utcNow('YYYY hh:mm')", "@utcNow('yyyy HH:mm')"),
         ("date-format", "@utcNow('H')", "@utcNow('%H')"),
         ("unknown-function", "@string(divide(7, 2))", "@string(div(7, 2))"),
+        ("unknown-function", "@upper(now())", "@toUpper(utcNow())"),
         ("unknown-function", "@now()", "@utcNow()"),
         ("backslash-escape", f"@concat({MODE}, '\\r\\n')", f"@concat({MODE}, decodeUriComponent('%0D%0A'))"),
         (
@@ -83,12 +84,27 @@ def test_unsafe_fix(tmp_path, rule, bad, good):
         ("expression-syntax", "@string(pipeline().parameters.size-1)", "a minus"),
         ("expression-syntax", "@concat(mode, 'a')", "a parameter, a variable or a text"),
         ("unknown-function", "@addMonths(utcNow(), 1)", "no function does the same"),
-        ("unknown-function", "@currentUTC('Asia/Tokyo')", "may not be a format"),
+        ("unknown-function", "@currentUTC('Asia/Tokyo')", "no function does the same"),
         ("invalid-time-zone", "@convertFromUtc(utcNow(), 'CST')", "more than one time zone"),
     ],
 )
 def test_what_has_several_readings_is_left(tmp_path, rule, bad, reason):
     assert_left(tmp_path, rule, logging(bad), reason)
+
+
+@pytest.mark.parametrize(
+    ("rule", "bad", "good", "safe"),
+    [
+        ("unknown-function", "@upper('a')", "@toUpper('a')", True),
+        ("date-format", "@utcNow('H')", "@utcNow('%H')", False),
+        ("invalid-time-zone", "@convertFromUtc(utcNow(), 'U.T.C.')", "@convertFromUtc(utcNow(), 'UTC')", False),
+    ],
+)
+def test_faults_behind_the_first_failure_are_fixed_too(tmp_path, rule, bad, good, safe):
+    bad, good = (
+        pipeline(procedure("First", a=text, b=text), procedure("Second", "First", a=text)) for text in (bad, good)
+    )
+    assert_fixed(tmp_path, rule, bad, good, safe)
 
 
 def test_format_in_a_default_is_corrected_there(tmp_path):

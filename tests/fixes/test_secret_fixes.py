@@ -69,7 +69,7 @@ def alerting(body, note=None):
     [
         ('{"text": "@{TEXT}"}', ERROR, ERROR),
         ('{"title": "@{TEXT}", "run": "@{pipeline().RunId}", "text": "\\"@{TEXT}"}', ERROR, ERROR),
-        ("""@json(concat('{"text": "', TEXT, '"}'))""", f"substring({ERROR}, 0, 30)", f"substring({ERROR}, 0, 30)"),
+        ("""@json(concat('{"text": "', TEXT, '"}'))""", f"take({ERROR}, 500)", f"string(take({ERROR}, 500))"),
         ('{"text": "@{TEXT}"}', "activity('Copy').error", "string(activity('Copy').error)"),
         ('{"text": "@{TEXT}"}', "activity('Copy').error?.message", "coalesce(activity('Copy').error?.message, '')"),
     ],
@@ -77,6 +77,12 @@ def alerting(body, note=None):
 def test_error_text_is_escaped_for_json(tmp_path, template, text, ready):
     bad, good = (alerting(template.replace("TEXT", one)) for one in (text, for_json(ready)))
     assert '"Alert" fails, now "Alert" succeeds' in assert_fixed(tmp_path, "unescaped-error-text", bad, good)
+
+
+def test_error_text_is_escaped_in_the_variable_that_holds_the_json(tmp_path):
+    body = """{"run": "@{pipeline().RunId}", "details": @{variables('note')}}"""
+    bad, good = (alerting(body, f'{{"text": "@{{{one}}}"}}') for one in (ERROR, for_json(ERROR)))
+    assert_fixed(tmp_path, "unescaped-error-text", bad, good)
 
 
 def test_error_text_is_escaped_for_sql(tmp_path):
@@ -92,7 +98,7 @@ def test_error_text_is_escaped_for_sql(tmp_path):
 @pytest.mark.parametrize(
     ("body", "note", "reason"),
     [
-        ("@variables('note')", f'{{"text": "@{{{ERROR}}}"}}', "are not written in"),
+        (f"""@replace('{{"text": "TEXT"}}', 'TEXT', {ERROR})""", None, "are not written in"),
         ("""{"text": "@{variables('note')}"}""", f"Failed:\\n@{{{ERROR}}}", "escaped twice"),
         (f"""{{"text": "@{{replace({ERROR}, decodeUriComponent('%0A'), '\\n')}}"}}""", None, "escaped twice"),
     ],
