@@ -1,0 +1,75 @@
+"""What the fuzzer feeds, and what must hold. Each target takes bytes, and raises only if adflint is at fault."""
+
+import json
+from contextlib import suppress
+
+from adflint.expressions.context import Context
+from adflint.expressions.date_formats import format_timestamp, tokens
+from adflint.expressions.errors import ExpressionError, Undocumented
+from adflint.expressions.evaluator import evaluate
+from adflint.expressions.inference import infer_type
+from adflint.expressions.parser import parse
+from adflint.expressions.timestamps import Timestamp
+from adflint.expressions.values import Input, plain, term_of
+from adflint.model.documents import Document, Place, ReadError
+from adflint.sources.arm.evaluation import Scope
+from adflint.sources.files import parse_document, without_comments
+from adflint.sources.locator import locate, locator
+
+PARAMETERS = {"s": "a,b", "n": -3, "f": 1.5, "a": [1, "x", None, [2]], "o": {"k": {"K": True}}, "u": Input("u")}
+TEMPLATE = {
+    "parameters": {"s": {"defaultValue": "x"}, "open": {}, "o": {"defaultValue": {"k": [1, "[variables('v')]"]}}},
+    "variables": {"v": "[concat(parameters('s'), 'y')]", "loop": "[variables('loop')]", "n": 2},
+}
+
+
+def expressions(data):
+    text = data.decode(errors="replace")
+    expression = parse.__wrapped__(text)
+    try:
+        value = evaluate(expression, Context(PARAMETERS, {"v": "2026-01-31T06:00:00Z"}))
+    except ExpressionError as error:
+        assert 0 <= error.offset <= len(text)
+    else:
+        json.dumps(plain(value), allow_nan=False)
+        term_of(value)
+    if expression.root:
+        infer_type(expression.root)
+
+
+def arm_strings(data):
+    json.dumps(plain(Scope(TEMPLATE).resolve(data.decode(errors="replace"))))
+
+
+def date_formats(data):
+    stamp, _, pattern = data.decode(errors="replace").partition("|")
+    with suppress(Undocumented, ExpressionError):
+        assert [token.start for token in tokens(pattern)] == sorted({token.start for token in tokens(pattern)})
+        timestamp = Timestamp.read(stamp)
+        assert Timestamp.read(timestamp.text) == timestamp
+        format_timestamp(timestamp, pattern)
+
+
+def positions(data):
+    text = data.decode(errors="replace")
+    document = Document("fuzz.json", text, json_text=without_comments(text))
+    assert len(document.json_text) == len(text)
+    try:
+        pending = [((), parse_document(document, multiline=True))]
+    except ReadError as error:
+        assert error.line is None or min(error.line, error.column) >= 1
+        return
+    for pointer, value in pending:
+        _, start, end = locator(document).extent(pointer, exact=True)
+        assert json.loads(document.json_text[start:end], strict=False) == value
+        for place in (Place(document, pointer), Place(document, (*pointer, "x", 9), True), Place(document, pointer, offset=2)):
+            line, column, last = locate(place)
+            first, following = locator(document).line(line)
+            assert 1 <= column < last
+            assert first + column - 1 < following
+        if isinstance(value, (dict, list)):
+            entries = value.items() if isinstance(value, dict) else enumerate(value)
+            pending += [((*pointer, key), item) for key, item in entries]
+
+
+TARGETS = {target.__name__: target for target in (expressions, arm_strings, date_formats, positions)}
