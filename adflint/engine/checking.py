@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from adflint.analysis.redaction import Redactor
+from adflint.analysis.redaction import Redactor, within_reach
 from adflint.engine.baselines import Baseline
 from adflint.engine.grouping import group
 from adflint.engine.identity import Fingerprints, factory_ids, resource_ids
@@ -66,7 +66,7 @@ def check(loaded: Loaded, settings: Settings, progress: Progress = silently) -> 
     factories = [target.factory for target in loaded.targets]
     ids, fingerprints = factory_ids(factories), Fingerprints()
     baseline = Baseline(settings.baseline, ids) if settings.baseline else None
-    report = Report(loaded, [], [], [], Redactor(one for factory in factories for one in factory.resources))
+    report = Report(loaded, [], [], [], Redactor(one for target in loaded.targets for one in within_reach(*target)))
     checkers = {factory: Checker(factory, settings, ids[factory], fingerprints) for factory in factories}
     for factory, resource in progress(
         [(factory, one) for factory, listed in loaded.targets for one in listed], "Checking"

@@ -52,4 +52,4 @@ def surroundings(
     require_known("variable", given, (one.name for one in pipeline.variables.values()), f'"{pipeline.name}"')
     values = {one.name: first_value(one) for one in pipeline.variables.values()} | given
     context = _Standalone({}, values, now, system_variables(simulation, run))
-    return Surroundings(context, redactor_for(factory, pipeline, data))
+    return Surroundings(context, redactor_for(factory, simulation.trace, data))

@@ -56,12 +56,9 @@ def _finding(members: list[Member], fingerprint: str, redactor: Redactor) -> Fin
 
 
 def _redacted(proof: Proof, redactor: Redactor) -> Proof:
-    def values_only(part: object) -> object:
-        return {key: redactor.json(item) for key, item in part.items()} if isinstance(part, dict) else part
-
     return proof._replace(
-        scenario={key: values_only(part) for key, part in proof.scenario.items()},
-        expect={key: values_only(part) for key, part in proof.expect.items()},
+        scenario=redactor.json(dict(proof.scenario)),
+        expect=redactor.json(dict(proof.expect)),
         steps=tuple(step._replace(text=redactor.text(step.text)) for step in proof.steps),
         assumed=tuple(map(redactor.text, proof.assumed)),
     )

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from adflint.analysis.leaks import secrets_of_run
 from adflint.analysis.redaction import Redactor
 from adflint.engine.scenario_files import checked_scenario, read_scenario, require_known
 from adflint.expressions.errors import Undocumented
@@ -92,14 +93,12 @@ def choose_pipeline(loaded: Loaded, name: str | None, trigger: str | None = None
 def run(factory: Factory, pipeline: Pipeline, data: Mapping[str, Json]) -> Simulated:
     """`data` is a scenario that fits the schema."""
     trace = simulate(factory, pipeline, checked_scenario(data, factory, pipeline))
-    return Simulated(trace, redactor_for(factory, pipeline, data))
+    return Simulated(trace, redactor_for(factory, trace, data))
 
 
-def redactor_for(factory: Factory, pipeline: Pipeline, data: Mapping[str, Json]) -> Redactor:
+def redactor_for(factory: Factory, trace: Trace, data: Mapping[str, Json]) -> Redactor:
     """Hides the factory's secrets, and those that the scenario brings."""
-    given = {name.lower(): value for name, value in data.get("parameters", {}).items()}
-    secure = [{"type": one.declared, "value": given.get(key)} for key, one in pipeline.parameters.items()]
-    return Redactor(factory.resources, [dict(data), secure])
+    return Redactor(factory.resources, [dict(data), secrets_of_run(trace)])
 
 
 def typed_arguments(pairs: Sequence[str], declared: Mapping[str, Declaration]) -> dict[str, Value]:

@@ -59,7 +59,7 @@ def _call(node: Call, context: Context) -> Value:
         raise ExpressionError("unknown-function", f"there is no function named '{node.spelling}'", node.spelling)
     if not function.least <= len(node.args) <= function.most:
         raise function.wrong_count(len(node.args))
-    if function.contextual and not node.args:
+    if function.name in ("pipeline", "item", "utcNow") and not node.args:
         return function.body(context)
     if function.name in _LAZY:
         return (_choose if function.name == "if" else _short_circuit)(function, node, context)

@@ -23,21 +23,30 @@ class Reducer(Context):
 
     def reduce(self, value: Value) -> Value:
         """Raises `ExpressionError` if the facts would make the expression fail."""
+        return self._once(value, {})
+
+    def _once(self, value: Value, done: dict[int, Value]) -> Value:
+        """Values share their parts, so without `done` the work doubles with each variable on the way."""
+        if id(value) not in done:
+            done[id(value)] = self._reduce(value, done)
+        return done[id(value)]
+
+    def _reduce(self, value: Value, done: dict[int, Value]) -> Value:
         if isinstance(value, Input):
             if value.owner is None:
                 return self.facts.value_of(value)
-            owner = self.reduce(value.owner)
+            owner = self._once(value.owner, done)
             return select(owner, value.key, True, self.facts)
         if isinstance(value, list):
-            return [self.reduce(item) for item in value]
+            return [self._once(item, done) for item in value]
         if not isinstance(value, Derived):
             return value
         if (given := self.facts.value_of(value)) is not value or value.function == "unknown":
             return given
-        first = self.reduce(value.args[0]) if value.args else None
+        first = self._once(value.args[0], done) if value.args else None
         if value.function == "if" and isinstance(first, bool):
-            return self.reduce(value.args[1 if first else 2])
-        args = [first, *map(self.reduce, value.args[1:])][: len(value.args)]
+            return self._once(value.args[1 if first else 2], done)
+        args = [first, *(self._once(arg, done) for arg in value.args[1:])][: len(value.args)]
         if value.function in (".", "?."):
             return select(args[0], args[1], value.function == "?.", self.facts)
         return apply(FUNCTIONS[value.function.lower()], args, self)

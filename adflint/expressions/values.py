@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 import zlib
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
@@ -183,6 +184,11 @@ def term_of(value: Value) -> str:
     return json.dumps(plain(value), ensure_ascii=False)
 
 
+def without_checksums(text: str) -> str:
+    """For showing. The checksum that keeps long terms apart would let a reader test a guess at a secret in one."""
+    return re.sub(r"(?<=\(\.\.\.)[0-9a-f]{8}(?=\))", "", text) if "(..." in text else text
+
+
 def text_parts(value: Value) -> list[Value]:
     """A text as its known pieces and the unknowns spliced between them."""
     if isinstance(value, Derived) and value.function == "concat":
@@ -205,7 +211,9 @@ def plain(value: Value) -> Value:
     if isinstance(value, dict):
         return {key: plain(item) for key, item in value.items()}
     if isinstance(value, Unknown):
-        return "".join(part if isinstance(part, str) else f"‹{term_of(part)}›" for part in text_parts(value))
+        return "".join(
+            part if isinstance(part, str) else f"‹{without_checksums(term_of(part))}›" for part in text_parts(value)
+        )
     if isinstance(value, Binary):
         return f"‹binary {value.content.hex()}›"
     return value.text if isinstance(value, Xml) else value

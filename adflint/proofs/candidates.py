@@ -32,6 +32,9 @@ class Choice(NamedTuple):
 
 def root_of(unknown: Value) -> Input | None:
     """The input that this is a plain reading of, such as `json(x).id` of x."""
+    # A term that had to be shortened cannot be written in a scenario.
+    if isinstance(unknown, Derived) and (len(unknown.term) > 200 or "(..." in unknown.term):
+        return None
     while isinstance(unknown, Derived) and unknown.function in (*_READS, "json", "string", "length", "contains"):
         if not is_known(list(unknown.args[1:])):
             return None

@@ -1,6 +1,6 @@
 """Says in words what a trace records."""
 
-from adflint.expressions.values import plain, term_of
+from adflint.expressions.values import plain, term_of, without_checksums
 from adflint.model.activities import CHOICES, FOR_EACH, IF, SWITCH, UNTIL, Edge
 from adflint.model.statuses import FAILED, SKIPPED, SUCCEEDED, arrow_name, status_name
 from adflint.model.wording import count, quoted
@@ -86,6 +86,7 @@ def _failure(step: Step) -> str:
 
 def shorten(text: str, most: int = 160) -> str:
     """Cuts between words, so that no part of a secret is left that redaction would not recognise."""
+    text = without_checksums(text)
     return text if len(text) <= most else text[:most].rpartition(" ")[0] + " ..."
 
 

@@ -30,7 +30,9 @@ def main():
         for number, seed in enumerate(seeds):
             (corpus / str(number)).write_bytes(seed.encode())
         words.write_text("".join(f'"{function}("\n' for function in FUNCTIONS))
-        atheris.Setup([sys.argv[0], str(corpus), f"-dict={words}", "-max_len=600", "-timeout=20", *options], TARGETS[name])
+        atheris.Setup(
+            [sys.argv[0], str(corpus), f"-dict={words}", "-max_len=600", "-timeout=20", *options], TARGETS[name]
+        )
         atheris.Fuzz()
 
 

@@ -62,7 +62,11 @@ def positions(data):
     for pointer, value in pending:
         _, start, end = locator(document).extent(pointer, exact=True)
         assert json.loads(document.json_text[start:end], strict=False) == value
-        for place in (Place(document, pointer), Place(document, (*pointer, "x", 9), True), Place(document, pointer, offset=2)):
+        for place in (
+            Place(document, pointer),
+            Place(document, (*pointer, "x", 9), True),
+            Place(document, pointer, offset=2),
+        ):
             line, column, last = locate(place)
             first, following = locator(document).line(line)
             assert 1 <= column < last

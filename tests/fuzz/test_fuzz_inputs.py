@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 import pytest
+
 from fuzz.targets import TARGETS
 
 INPUTS = json.loads(Path(__file__).with_name("inputs.json").read_bytes())
