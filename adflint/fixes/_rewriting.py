@@ -95,7 +95,8 @@ def null_safe(
     key = getattr(read.path[1].key, "value", None) if unguarded else None
     if read.kind != "activity" or not isinstance(key, str) or read.name.lower() not in (one.key for one in sources):
         return None
-    safe = f"activity({term_of(read.name)}).error?" + (f".{key}" if key.isidentifier() else f"[{term_of(key)}]")
+    error = getattr(read.path[0].key, "value", "error")
+    safe = f"activity({term_of(read.name)}).{error}?" + (f".{key}" if key.isidentifier() else f"[{term_of(key)}]")
     calls = [call for site in reader.sites for call in site.expression.calls if read.call in call.args]
     if any(call.function in ("equals", "coalesce", "empty") for call in calls):
         return safe

@@ -36,8 +36,10 @@ def secure(draft: Draft, fault: Fault, context: Context) -> Repair:
         logged = [_SIDES[flag] for flag in wanted[exposed] if any(lacks(step.activity, flag) for step in steps)]
         return f'the run history shows the {" and ".join(logged)} of "{exposed.name}"' if logged else "it is hidden"
 
-    names = {side: [one.name for one, flags in wanted.items() if flag in flags] for flag, side in _SIDES.items()}
-    ticks = [f"Secure {side} on {quoted(names[side])}" for side in ("output", "input") if names[side]]
+    names: dict[str, list[str]] = {}
+    for activity, flags in wanted.items():
+        names.setdefault(" and ".join(f"Secure {_SIDES[flag]}" for flag in flags), []).append(activity.name)
+    ticks = [f"{boxes} on {quoted(listed)}" for boxes, listed in names.items()]
     return Repair(f"Ticked {', and '.join(ticks)}", False, outcome, "it is hidden")
 
 

@@ -81,7 +81,7 @@ def logged(text):
 
 def test_every_read_of_an_error_that_may_be_null_gets_a_fallback(tmp_path):
     bad = logged("@{activity('Copy').error.message} @{activity('Merge').Error.Message}")
-    good = logged("@{coalesce(activity('Copy').error?.message, '')} @{coalesce(activity('Merge').error?.Message, '')}")
+    good = logged("@{coalesce(activity('Copy').error?.message, '')} @{coalesce(activity('Merge').Error?.Message, '')}")
     assert_fixed(tmp_path, "error-not-set", bad, good)
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from builders import append_variable, copy, external, fail, lookup, pipeline, set_variable, web
+from builders import append_variable, call, copy, external, fail, lookup, pipeline, save_factory, set_variable, web
 from fix_checks import assert_fixed, assert_left
 
 VAULT = "https://kv-example.vault.azure.net/secrets/partner-key"
@@ -68,6 +68,7 @@ def alerting(body, note=None):
     ("template", "text", "ready"),
     [
         ('{"text": "@{TEXT}"}', ERROR, ERROR),
+        ("""{"text": "@{if(empty(pipeline().RunId), 'none', TEXT)}"}""", ERROR, ERROR),
         ('{"title": "@{TEXT}", "run": "@{pipeline().RunId}", "text": "\\"@{TEXT}"}', ERROR, ERROR),
         ("""@json(concat('{"text": "', TEXT, '"}'))""", f"take({ERROR}, 500)", f"string(take({ERROR}, 500))"),
         ('{"text": "@{TEXT}"}', "activity('Copy').error", "string(activity('Copy').error)"),
@@ -105,3 +106,17 @@ def test_error_text_is_escaped_for_sql(tmp_path):
 )
 def test_text_that_escaping_would_spoil_is_left(tmp_path, body, note, reason):
     assert_left(tmp_path, "unescaped-error-text", alerting(body, note), reason)
+
+
+def test_shared_alert_is_left_if_a_caller_passes_escapes(tmp_path):
+    failed = call("Report failure", "Alert", "Copy:F", text=f"@{ERROR}")
+    save_factory(tmp_path, pipeline(copy("Copy"), failed, call("Report", "Alert", "Copy", text="Done.\\nNo errors.")))
+    post = web("Post", body='{"text": "@{pipeline().parameters.text}"}')
+    alert = pipeline(post, name="Alert", parameters={"text": "String"})
+    assert_left(tmp_path / "pipeline", "unescaped-error-text", alert, '"Report" in "Main" already escapes')
+
+
+def test_output_is_hidden_although_a_later_step_cannot_be(tmp_path):
+    keep = append_variable("Keep", "keys", KEY, "Get key")
+    bad, good = (pipeline(fetch(secureOutput=secure), keep, variables={"keys": "Array"}) for secure in (False, True))
+    assert_fixed(tmp_path, "secret-in-log", bad, good, safe=True)
