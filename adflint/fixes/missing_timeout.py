@@ -14,6 +14,8 @@ from adflint.simulator.trace import Trace
 def set_timeout(draft: Draft, fault: Fault, context: Context) -> Repair:
     waiter, timeout = fault.activity, context.options.wait_timeout
     assert waiter is not None
+    if not waiter.settings:
+        raise NoFix(f'"{waiter.name}" does not say what it waits for')
     seconds = as_seconds(timeout) or 0
     pauses = [waiter.setting("sleep"), *(one.setting("waitTimeInSeconds") for one in waiter.inner() if one.enabled)]
     if any((as_integer(pause) or 0) >= seconds for pause in pauses):

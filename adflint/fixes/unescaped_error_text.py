@@ -3,7 +3,7 @@
 import re
 from typing import cast
 
-from adflint.analysis.carrying import routes
+from adflint.analysis.carrying import Route, routes
 from adflint.analysis.literals import read_of, text_of
 from adflint.analysis.splicing import Splice, error_routes
 from adflint.analysis.types import expected_type, types_in

@@ -43,6 +43,11 @@ def test_timeout_shorter_than_one_pause_is_not_written(tmp_path):
     assert_left(tmp_path, "missing-timeout", bad, "during its first pause")
 
 
+def test_validation_without_settings_is_left(tmp_path):
+    bad = pipeline({"name": "Await file", "type": "Validation"})
+    assert_left(tmp_path, "missing-timeout", bad, "does not say what it waits for")
+
+
 def test_wait_stands_beside_a_check_whose_failure_it_would_hide(tmp_path):
     assert_fixed(tmp_path, "until-without-wait", poll(), poll(wait("Wait between checks", "", 30)))
 
