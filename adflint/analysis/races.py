@@ -65,7 +65,7 @@ def _crossed_read(loop: Activity, writer: Activity, reader: Activity) -> Harm:
 
     def harm(trace: Trace) -> list[Step | Remark] | None:
         for step in trace.runs_of(reader):
-            got = step.reads.get(key)
+            got = None if step.failure and step.failure.kind == "expression" else step.reads.get(key)
             mine = step.frame_of(loop)
             theirs = got.step.frame_of(loop) if got and got.step else None
             if not (got and got.step and theirs and mine and theirs is not mine):

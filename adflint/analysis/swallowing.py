@@ -32,7 +32,10 @@ def hiding(after: Aftermath, roles: Roles, factory: Factory) -> Hiding:
     hidden_fails = {one for one in (failing, *after.handlers) if one.kind == "fail"}
     if _is_reported_later(after, handlers, hidden_fails, roles):
         return Hiding.MEANT
-    for handler in (one for one in handlers if one not in hidden_fails):
+    # What follows a Fail that always runs is its handler, although it runs every time too.
+    for handler in (
+        one for one in (*handlers, *(regardless if failing.kind == "fail" else ())) if one not in hidden_fails
+    ):
         unresolved = handler.kind in CALLS and not factory.child(handler)
         if unresolved or handler.sets_return_value or roles.may_raise(handler):
             return Hiding.MEANT

@@ -53,11 +53,15 @@ class Version:
         resources = [new if one is old else one for one in factory.resources]
         return Version(Factory(factory.root, resources, factory.service, factory.complete), self.settings)
 
-    def run(self, name: str, scenario: Scenario) -> Trace:
-        pipeline = self.factory.pipeline(name)
+    def run(self, name: str, scenario: Scenario, near: Resource) -> Trace:
+        """Loose files may share a name, and then the one that is being edited is meant."""
+        pipeline = near if isinstance(near, Pipeline) and near.name == name else self.factory.pipeline(name)
         if pipeline is None:
             raise NoFix(f'more than one pipeline is named "{name}"')
         return self.context.prover.run(pipeline, scenario)
+
+
+Side = tuple[Version, Resource]
 
 
 class Verified(NamedTuple):
@@ -81,14 +85,16 @@ def verify(version: Version, members: Sequence[Member], repairer: Repairer, unsa
     after = version.replacing(resource, edited)
     _require_admitted(resource, edited)
     proofs = [member.fault.evidence.proof() for member in members]
-    shown = [_before_and_after(version, after, *pair) for pair in zip(proofs, repairs, strict=True)]
+    shown = [
+        _before_and_after((version, resource), (after, edited), *pair) for pair in zip(proofs, repairs, strict=True)
+    ]
     _require_gone(members, after, edited)
     for repair in repairs:
         if repair.doubt and isinstance(edited, Pipeline) and (doubt := repair.doubt(edited, after.context)):
             raise NoFix(doubt)
     _require_nothing_new(version, after, resource, edited)
     if isinstance(edited, Pipeline):
-        _require_same_work(version, after, edited, proofs, repairs)
+        _require_same_work((version, resource), after, edited, proofs, repairs)
     return Verified(after, edited, edits, list(zip(members, repairs, shown, strict=True)))
 
 
@@ -120,13 +126,13 @@ def _require_admitted(old: Resource, new: Resource) -> None:
                 raise NoFix(f"the service would refuse the result: {refusal.message}")
 
 
-def _before_and_after(before: Version, after: Version, proof: Proof, repair: Repair) -> str:
+def _before_and_after(before: Side, after: Side, proof: Proof, repair: Repair) -> str:
     if proof.pipeline is None:
         return ""
     scenario = Scenario.from_json(proof.scenario)
-    old = repair.outcome(before.run(proof.pipeline, scenario))
+    old = repair.outcome(before[0].run(proof.pipeline, scenario, before[1]))
     # Another fault may keep the pipeline refused, and has its own finding.
-    new = repair.outcome(after.run(proof.pipeline, scenario._replace(waive_admission=True)))
+    new = repair.outcome(after[0].run(proof.pipeline, scenario._replace(waive_admission=True), after[1]))
     if old == new or new != (repair.wanted or new):
         raise NoFix(f"the proof's scenario would still give: {new}")
     failing = [name for name, outcomes in scenario.activities.items() if outcomes[-1].status != "Succeeded"]
@@ -157,7 +163,7 @@ def _require_nothing_new(before: Version, after: Version, old: Resource, new: Re
 
 
 def _require_same_work(
-    before: Version, after: Version, pipeline: Pipeline, proofs: Sequence[Proof], repairs: Sequence[Repair]
+    before: Side, after: Version, pipeline: Pipeline, proofs: Sequence[Proof], repairs: Sequence[Repair]
 ) -> None:
     """With the default branches, and with those that the proofs take."""
     own = [Scenario.from_json(proof.scenario) for proof in proofs if proof.pipeline == pipeline.name]
@@ -165,7 +171,7 @@ def _require_same_work(
     exempt = {a.name for a in pipeline.activities for one in revived if a.follows(one) or one in (a, *a.containers)}
     for scenario in (Scenario(follow=()), *own):
         clean = scenario._replace(activities={}, waive_admission=True)
-        old, new = before.run(pipeline.name, clean), after.run(pipeline.name, clean)
+        old, new = before[0].run(pipeline.name, clean, before[1]), after.run(pipeline.name, clean, pipeline)
         if any(step.timed_out for step in old.steps):
             continue
         if _is_broken(old):

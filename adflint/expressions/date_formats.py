@@ -1,6 +1,7 @@
 """.NET date format strings, in en-US."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 from adflint.expressions.errors import ExpressionError, Undocumented
@@ -37,7 +38,8 @@ class Token(NamedTuple):
     start: int
 
 
-def tokens(pattern: str) -> list[Token]:
+@lru_cache(maxsize=256)
+def tokens(pattern: str) -> tuple[Token, ...]:
     """A custom format in pieces. Raises `Undocumented` on an unclosed quote or escape."""
     found = []
     at = 0
@@ -48,7 +50,7 @@ def tokens(pattern: str) -> list[Token]:
         group = token.lastindex or 0
         found.append(Token(token[0] if group == 5 else token[group], group <= 3, at))
         at = token.end()
-    return found
+    return tuple(found)
 
 
 def custom_pattern(pattern: str) -> str:

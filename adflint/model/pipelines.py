@@ -2,7 +2,7 @@
 
 from functools import cached_property
 
-from adflint.model.activities import Activity, Scope
+from adflint.model.activities import VARIABLE_WRITERS, Activity, Scope
 from adflint.model.graph import fill
 from adflint.model.resources import Declaration, Resource, declarations
 
@@ -44,4 +44,11 @@ class Pipeline(Resource):
 
     def writers(self, variable: str) -> list[Activity]:
         """The active activities that set or append to the variable."""
-        return [activity for activity in self.active if activity.variable.lower() == variable.lower()]
+        return self._writers.get(variable.lower(), [])
+
+    @cached_property
+    def _writers(self) -> dict[str, list[Activity]]:
+        writers: dict[str, list[Activity]] = {}
+        for activity in self.of_kind(*VARIABLE_WRITERS):
+            writers.setdefault(activity.variable.lower(), []).append(activity)
+        return writers

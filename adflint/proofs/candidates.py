@@ -1,5 +1,6 @@
 """Which values are worth trying for the unknowns in a condition. They come from the condition's own constants."""
 
+import json
 from collections.abc import Iterator
 from datetime import timedelta
 from typing import NamedTuple
@@ -134,6 +135,10 @@ def _argument_values(call: Derived, position: int, wanted: list[Value]) -> list[
     """What to try for one argument of any other function."""
     function, constants = call.function, [arg for arg in call.args if is_known(arg)]
     numbers = [one for one in wanted if type(one) in (int, float)]
+    if function in (".", "?.") and isinstance(key := call.args[1], str):
+        return [{key: one} for one in wanted]
+    if function == "json":
+        return [json.dumps(one) for one in wanted]
     if function in (".", "?."):
         return [["a", "b", one] for one in wanted] + [[one] for one in wanted]
     if function in ("int", "float"):

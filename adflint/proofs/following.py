@@ -5,8 +5,9 @@ the same however much of the factory is checked. It is only right for a child th
 passed, and whose return value steers nothing.
 """
 
-from adflint.model.activities import CALLS, CHOICES, CONTAINERS, Activity
+from adflint.model.activities import CALLS, CONTAINERS, Activity
 from adflint.model.factories import Factory
+from adflint.model.memory import remembered
 from adflint.model.pipelines import Pipeline
 from adflint.model.statuses import FAILED
 from adflint.proofs.plans import succeeding
@@ -29,28 +30,41 @@ class Follower:
                 child = self._factory.child(call)
                 if child and self._factory.awaits(call) is not False:
                     inner = self.needed(child, depth - 1)
-                    raising = any(_raises_by_design(self._factory.child(one)) for one in (call, *inner))
-                    if raising or _steers(call):
+                    raising = any(map(_raises_by_design, filter(None, map(self._factory.child, (call, *inner)))))
+                    if raising or call.key in _steering_calls(pipeline):
                         calls += [call, *inner]
             self._needed[pipeline, depth] = list(dict.fromkeys(calls))
         return self._needed[pipeline, depth]
 
 
-def _raises_by_design(pipeline: Pipeline | None) -> bool:
+@remembered
+def _raises_by_design(pipeline: Pipeline) -> bool:
     """Whether it fails on a clean run, or has a Fail that its arguments alone can choose."""
-    fails = pipeline.of_kind("fail") if pipeline else []
-    if not pipeline or not fails:
-        return False
-    for fail in fails:
-        tests = [read.kind for outer in fail.containers if outer.kind in CHOICES for read in outer.references()]
-        if fail.containers and "activity" not in tests:
+    fails = pipeline.of_kind("fail")
+    for fail in filter(_after_success, fails):
+        if not any(one.references("activity") for one in _behind(fail.containers)):
             return True
-    return scope_status(pipeline.scope, settle(pipeline.scope, succeeding)) == FAILED
+    return bool(fails) and scope_status(pipeline.scope, settle(pipeline.scope, succeeding)) == FAILED
 
 
-def _steers(call: Activity) -> bool:
-    return any(
-        read.name.lower() == call.key and "pipelinereturnvalue" in read.keys
-        for reader in call.pipeline.of_kind(*CONTAINERS, "setvariable", "filter")
-        for read in reader.references("activity")
-    )
+def _after_success(fail: Activity) -> bool:
+    return bool(fail.containers) and settle(fail.scope, succeeding)[fail.index] == FAILED
+
+
+@remembered
+def _steering_calls(pipeline: Pipeline) -> set[str]:
+    """The lower-case names of those whose return value reaches a container's expression."""
+    reads = [read for one in _behind(pipeline.of_kind(*CONTAINERS)) for read in one.references("activity")]
+    return {read.name.lower() for read in reads if "pipelinereturnvalue" in read.keys}
+
+
+def _behind(containers: list[Activity]) -> list[Activity]:
+    """The containers, what gives the variables and filtered arrays that they read, and the choices around those."""
+    found = list(containers)
+    for activity in found:
+        pipeline = activity.pipeline
+        writers = [one for read in activity.references("variable") for one in pipeline.writers(read.name)]
+        read = (pipeline.find(read.name) for read in activity.references("activity"))
+        filters = [one for one in read if one and one.kind == "filter"]
+        found += [one for one in dict.fromkeys((*writers, *filters, *activity.containers)) if one not in found]
+    return found

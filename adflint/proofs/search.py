@@ -1,22 +1,23 @@
 """The search for one goal: plan a route, run it, back its assumptions with values, and detour where it is blocked."""
 
 from collections import deque
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from adflint.expressions.facts import Facts, any_execution
-from adflint.expressions.values import Derived, Value, inputs_of, parts_of
-from adflint.model.activities import CALLS, CHOICES, FOR_EACH, IF, INTERNAL, UNTIL, Activity
+from adflint.expressions.facts import Facts
+from adflint.model.activities import CALLS, Activity
 from adflint.model.factories import Factory
 from adflint.model.pipelines import Pipeline
 from adflint.model.statuses import COMPLETED, FAILED, SUCCEEDED
+from adflint.proofs.backing import back, is_undocumented, other_answers
+from adflint.proofs.detours import Attempt, away_from_fail, detours, deviations
 from adflint.proofs.goals import Goal, Undecided
-from adflint.proofs.plans import Plan, answer_for, plans
-from adflint.proofs.solver import Solver, Verdict, constraints
+from adflint.proofs.plans import Plan, plans
+from adflint.proofs.solver import Solver
 from adflint.simulator.admission import refusals
-from adflint.simulator.scenario import FAILS, Answer, Scenario
+from adflint.simulator.scenario import FAILS, Scenario
 from adflint.simulator.simulation import Mode
-from adflint.simulator.trace import Decision, Step, Trace
+from adflint.simulator.trace import Decision, Trace
 
 MAX_RUNS = 150
 MAX_DETOURS = 2
@@ -34,12 +35,6 @@ class Found(NamedTuple):
     assumed: tuple[Decision, ...]
     # Whether its values were taken over from an earlier search, so that some may not be needed.
     borrowed: bool = False
-
-
-class _Attempt(NamedTuple):
-    wanted: Mapping[Activity, int]
-    answers: Mapping[Activity, tuple[Answer, ...]]
-    detours: int
 
 
 class Search:
@@ -75,7 +70,7 @@ class Search:
         for activity in list(wanted):
             while call := self._calls.get(activity.pipeline):
                 wanted.setdefault(activity := call, COMPLETED)
-        queue, tried = deque([_Attempt(wanted, goal.answers, 0)]), set()
+        queue, tried = deque([Attempt(wanted, goal.answers)]), set()
         while queue:
             attempt = queue.popleft()
             for plan in plans(attempt.wanted):
@@ -87,7 +82,7 @@ class Search:
                 if found:
                     return found
                 if attempt.detours < MAX_DETOURS:
-                    queue += self._detours(attempt, plan, trace)
+                    queue += detours(attempt, plan, trace, self._calls, goal.explore)
                 # Another route is only worth trying if this one did not arrive.
                 if all(trace.runs_of(activity) for activity in wanted) and not goal.explore:
                     break
@@ -111,7 +106,7 @@ class Search:
         goal = self._goal
         failures = sorted(plan.failures, key=self._name)
         outcomes = {**dict.fromkeys(failures, (FAILS,)), **goal.outcomes}
-        calm = {one: answer for pipeline in self._calls for one, answer in _away_from_fail(pipeline)}
+        calm = {one: answer for pipeline in self._calls for one, answer in away_from_fail(pipeline).items()}
         return goal.base._replace(
             activities={**goal.base.activities, **{self._name(one): lines for one, lines in outcomes.items()}},
             assume={self._name(one): answer for one, answer in {**calm, **plan.answers}.items()},
@@ -120,157 +115,62 @@ class Search:
         )
 
     def _try(self, plan: Plan) -> tuple[Found | None, Trace]:
-        scenario = self._scenario(plan)
+        scenario, harm = self._scenario(plan), self._goal.harm
         key = self._goal.pipeline, frozenset(plan.answers.items()), self._follow, repr(self._goal.base)
         if earlier := self._solved.get(key):
             trace = self._run(earlier._replace(activities=scenario.activities))
-            if not trace.decisions and self._goal.harm(trace):
-                return Found(trace, (), borrowed=True), trace
+            if harm(trace) and not any(one.step.activity in plan.answers for one in trace.decisions):
+                found = self._confirm(trace)
+                if found and not found.assumed and all(is_undocumented(one.condition) for one in trace.decisions):
+                    return found._replace(borrowed=True), trace
         solver = Solver(Facts.of(scenario.values))
         trace = self._run(scenario, independent=True)
-        if not self._goal.harm(trace) and any(_deviations(plan, trace)):
+        if not harm(trace) and any(deviations(plan, trace)):
             # A default or the clock stands in the way. See whether other values would do.
-            if self._back(solver, plan, self._run(scenario, independent=True, open_defaults=True), False) is None:
+            probe = self._run(scenario, independent=True, open_defaults=True)
+            if back(solver, probe, plan.answers, others_too=False) is None:
                 return None, trace
             trace = self._run(solver.written_into(scenario), independent=True)
-        first, agreed = trace, True
+        found, trace = self._with_values(solver, plan, trace)
+        if found and len(solver) and not found.assumed:
+            self._solved[key] = found.trace.scenario
+        self._cut_short |= bool(trace.stopped)
+        return found, trace
+
+    def _with_values(self, solver: Solver, plan: Plan, first: Trace) -> tuple[Found | None, Trace]:
+        """Put values in place of the run's assumptions. Each round may come upon further conditions."""
+        trace, agreed = first, True
         for _ in range(_ROUNDS):
             if not trace.decisions or not self._goal.harm(trace):
                 break
             known = len(solver)
-            if (backed := self._back(solver, plan, trace, True)) is None:
+            backing = back(solver, trace, plan.answers, others_too=True)
+            if backing is None or any(
+                is_undocumented(one.condition) and self._rests_on(one, trace) for one in backing.open
+            ):
                 return None, trace
-            agreed &= backed
+            agreed &= backing.agreed
             if len(solver) == known:
                 break
-            trace = self._run(solver.written_into(scenario), independent=True)
+            trace = self._run(solver.written_into(first.scenario))
         found = self._confirm(trace)
         if not found and agreed and trace is not first:
             # The values that were picked broke something else, so let the assumptions stand.
             found = self._confirm(first)
-        if found and len(solver) and not found.trace.decisions:
-            self._solved[key] = found.trace.scenario._replace(assume={})
-        self._cut_short |= bool(trace.stopped)
         return found, trace
-
-    def _back(self, solver: Solver, plan: Plan, trace: Trace, every: bool) -> bool | None:
-        """Find values for the plan's decisions, and for `every` other one.
-
-        None if the plan's own cannot hold together; False if another had to be answered differently.
-        """
-        solver.keep(trace.invariants)
-        distinct = {
-            (any_execution(one.condition.term), one.step.activity, one.answer): one for one in trace.decisions[::-1]
-        }
-        decisions = list(distinct.values())[::-1]
-        needed = [one for one in decisions if one.step.activity in plan.answers]
-        verdict = solver.solve([each for one in needed for each in constraints(one, one.answer)])
-        if verdict is Verdict.OPEN:
-            # Assume only what cannot be solved, and never what contradicts the values found for the rest.
-            for one in needed:
-                wanted = constraints(one, one.answer)
-                if (alone := solver.solve(wanted)) is not Verdict.SOLVED:
-                    fresh = Solver(Facts()).solve(wanted)
-                    if alone is Verdict.REFUTED or fresh is not Verdict.OPEN:
-                        return None
-        elif verdict is Verdict.REFUTED:
-            return None
-        agreed = True
-        for one in decisions if every else ():
-            if (
-                one.step.activity not in plan.answers
-                and solver.solve(constraints(one, one.answer)) is not Verdict.SOLVED
-            ):
-                agreed &= all(solver.solve(constraints(one, other)) is not Verdict.SOLVED for other in _others(one))
-        return agreed
 
     def _confirm(self, trace: Trace) -> Found | None:
         """Replay as `simulate` would, and see which of the remaining assumptions the harm rests on."""
+        if trace.decisions and self._goal.harm(trace):
+            trace = self._run(trace.scenario)
         if not self._goal.harm(trace):
             return None
-        if not trace.decisions:
-            return Found(trace, ())
-        scenario = trace.scenario
-        trace = self._run(scenario)
-        if not self._goal.harm(trace):
-            return None
-        assumed = []
-        for one in {decision.step.path: decision for decision in trace.decisions}.values():
-            variants = [
-                scenario._replace(assume={**scenario.assume, one.step.path: (other,)}) for other in _others(one)
-            ]
-            if not all(self._goal.harm(self._run(variant)) for variant in variants):
-                if _is_undocumented(one.condition):
-                    return None
-                assumed.append(one)
-        return Found(trace, tuple(assumed))
+        distinct = {decision.step.path: decision for decision in trace.decisions}.values()
+        assumed = tuple(one for one in distinct if self._rests_on(one, trace))
+        return None if any(is_undocumented(one.condition) for one in assumed) else Found(trace, assumed)
 
-    def _detours(self, attempt: _Attempt, plan: Plan, trace: Trace) -> Iterator[_Attempt]:
-        """What else to try, given where this run went wrong."""
-        further = attempt._replace(detours=attempt.detours + 1)
-        for step in _deviations(plan, trace):
-            for activity, status in _influences(step.activity):
-                if activity not in attempt.wanted:
-                    yield further._replace(wanted={**attempt.wanted, activity: status})
-        blocked = [step.activity for step in _deviations(plan, trace)]
-        for step in {step.activity: step for step in trace.steps if step.frames}.values():
-            choice = step.activity
-            if choice.kind in CHOICES and choice not in plan.answers and choice.pipeline in self._calls:
-                sets_flag = blocked and any(inner.variable for inner in choice.inner())
-                if step.failed or sets_flag or (self._goal.explore and not attempt.detours):
-                    for branch in choice.branches:
-                        if branch is not step.frames[0].scope:
-                            yield further._replace(answers={**attempt.answers, choice: (answer_for(branch),)})
-
-
-def _away_from_fail(pipeline: Pipeline) -> Iterator[tuple[Activity, tuple[Answer, ...]]]:
-    """Where a choice is free, prefer the branch that does not end the run."""
-    for choice in pipeline.of_kind(*CHOICES):
-        calm = [branch for branch in choice.branches if all(one.kind != "fail" for one in branch.activities)]
-        if calm and calm[0] is not choice.branches[0]:
-            yield choice, (answer_for(calm[0]),)
-
-
-def _deviations(plan: Plan, trace: Trace) -> Iterator[Step]:
-    """The containers that known values sent another way than the plan needs."""
-    for container, answers in plan.answers.items():
-        steps = trace.runs_of(container)
-        if container.kind in CHOICES:
-            taken = {answer_for(step.frames[0].scope) for step in steps if step.frames}
-            if taken and not taken >= set(answers):
-                yield steps[0]
-        elif container.kind == FOR_EACH and steps and all(len(step.frames) < int(answers[0] or 0) for step in steps):
-            yield steps[0]
-
-
-def _influences(container: Activity) -> Iterator[tuple[Activity, int]]:
-    """Activities whose running, or failing, could change what a container's expression gives."""
-    pipeline = container.pipeline
-    readers = [container]
-    for reader in readers:
-        for read in reader.references():
-            if read.kind == "variable":
-                writers = [
-                    one for one in pipeline.writers(read.name) if one not in readers and not one.follows(container)
-                ]
-                readers += writers
-                yield from ((writer, COMPLETED) for writer in writers)
-            elif read.kind == "activity" and read.keys[:1] != ("output",):
-                target = pipeline.find(read.name)
-                if target and target.enabled and (target.kind not in INTERNAL or target.branches):
-                    yield target, FAILED
-
-
-def _others(decision: Decision) -> list[Answer]:
-    activity = decision.step.activity
-    if activity.kind in (IF, UNTIL):
-        return [not decision.answer]
-    if activity.kind == FOR_EACH:
-        return [0 if decision.answer else 1]
-    return [answer for answer in map(answer_for, activity.branches) if answer != decision.answer]
-
-
-def _is_undocumented(condition: Value) -> bool:
-    """Whether it is unknown because the service's behaviour is, rather than because of its inputs."""
-    derived = [part for part in parts_of(condition) if isinstance(part, Derived)]
-    return any(part.function == "unknown" or not inputs_of(part) for part in derived)
+    def _rests_on(self, decision: Decision, trace: Trace) -> bool:
+        """Whether the harm goes away with another answer."""
+        scenario, name = trace.scenario, decision.step.path
+        variants = [scenario._replace(assume={**scenario.assume, name: (other,)}) for other in other_answers(decision)]
+        return not all(self._goal.harm(self._run(variant)) for variant in variants)

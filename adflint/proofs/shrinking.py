@@ -12,20 +12,19 @@ from adflint.simulator.trace import Trace
 
 def shrink(goal: Goal, found: Found, run: Callable[[Scenario], Trace]) -> Trace:
     """The replay of the smallest scenario. A line is needed if without it the harm goes, or an assumption comes."""
-    trace = run(_without_unused(found.trace))
+    trace = found.trace
     # The solver leaves out the values that it does not need, which holds until a failure is dropped.
     solved = not found.borrowed
     shrinking = True
     while shrinking:
         shrinking = False
-        for smaller in _smaller(goal, trace.scenario, solved):
+        for smaller in _smaller(goal, _without_unused(trace), solved):
             attempt = run(smaller)
             if goal.harm(attempt) and _assumed(attempt) <= _assumed(trace):
                 solved &= smaller.activities == trace.scenario.activities
                 trace, shrinking = attempt, True
                 break
-    unused = _without_unused(trace)
-    return trace if unused == trace.scenario else run(unused)
+    return run(_without_unused(trace))
 
 
 def _assumed(trace: Trace) -> set[str]:

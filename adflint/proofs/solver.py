@@ -1,14 +1,15 @@
 """Finds parameter values and outputs that make conditions come out as a search wants."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from enum import Enum
+from functools import cache
 from typing import NamedTuple
 
 from adflint.expressions.context import DEFAULT_START
 from adflint.expressions.errors import ExpressionError
 from adflint.expressions.facts import Facts
 from adflint.expressions.reduction import Reducer
-from adflint.expressions.values import Derived, Input, Unknown, Value, inputs_of, is_known, term_of
+from adflint.expressions.values import Derived, Input, Unknown, Value, is_known, term_of
 from adflint.model.activities import FOR_EACH, SWITCH
 from adflint.proofs.candidates import choices, is_covered, root_of
 from adflint.simulator.arguments import usable_default
@@ -60,21 +61,18 @@ class Solver:
         self._chosen: dict[str, Unknown] = {}
         self._tries = 0
         self._conclusive = True
-        self._invariants: list[tuple[Unknown, set[str]]] = []
+        self._invariants: dict[str, Callable[[], list[Value]]] = {}
 
     def __len__(self) -> int:
         return len(self._chosen)
 
-    def keep(self, invariants: Sequence[Unknown]) -> None:
-        """Conditions that no choice of values may make false."""
-        self._invariants = [(one, {part.term.lower() for part in inputs_of(one)}) for one in invariants]
+    def keep(self, invariants: Mapping[str, Callable[[], list[Value]]]) -> None:
+        """Conditions on the items of some arrays, which no choice of values for those items may make false."""
+        self._invariants = {f"{term.lower()}[": cache(conditions) for term, conditions in invariants.items()}
 
     def _breaks_an_invariant(self) -> bool:
-        return any(
-            self._reducer.reduce(invariant) is False
-            for invariant, inputs in self._invariants
-            if any(term in chosen or term.startswith(chosen) for term in inputs for chosen in self._chosen)
-        )
+        touched = [held for items, held in self._invariants.items() if any(items in term for term in self._chosen)]
+        return any(self._reducer.reduce(condition) is False for held in touched for condition in held())
 
     def solve(self, wanted: Sequence[Constraint]) -> Verdict:
         self._tries, self._conclusive = 0, all(is_covered(one.condition) for one in wanted)

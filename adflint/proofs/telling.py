@@ -6,7 +6,7 @@ from adflint.model.activities import CHOICES, LOOPS
 from adflint.model.documents import Json
 from adflint.model.findings import ProofStep
 from adflint.model.statuses import SKIPPED, SUCCEEDED, status_name
-from adflint.model.wording import count
+from adflint.model.wording import count, quoted
 from adflint.proofs.goals import Remark
 from adflint.simulator.activities.containers import culprit
 from adflint.simulator.narration import describe, describe_decision, unmet_edges, verdict
@@ -35,7 +35,9 @@ def proof_steps(trace: Trace, shown: Sequence[Step | Remark]) -> list[ProofStep]
         elif step is dropped[0]:
             rest = f", and {count(len(dropped) - 1, 'more step')} like it" if len(dropped) > 1 else ""
             told.append(ProofStep(_subject(step), status_name(step.status) + rest, step.activity.place()))
-    return [*told, ProofStep("Run", f"{trace.status}: {verdict(trace)}", trace.run.pipeline.place())]
+    untold = list(dict.fromkeys(one.step.path for one in trace.decisions if one.step not in steps))
+    assuming = f" (this run assumes the branch of {quoted(untold)})" if untold else ""
+    return [*told, ProofStep("Run", f"{trace.status}: {verdict(trace)}{assuming}", trace.run.pipeline.place())]
 
 
 def _leads_in(step: Step) -> bool:

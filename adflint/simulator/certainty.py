@@ -50,13 +50,11 @@ def _type(node: Node, owner: Activity | Resource) -> str | None:
             _type(part, owner)
         return "string"
     function = FUNCTIONS.get(node.function)
+    if function is None or not function.least <= len(node.args) <= function.most:
+        raise _MayFail
+    divides_safely = node.function in ("div", "mod") and isinstance(node.args[1], Literal) and node.args[1].value
     # Chance must be drawn in the same order in every run.
-    if (
-        function is None
-        or function.fails
-        or node.function in ("guid", "rand")
-        or not function.least <= len(node.args) <= function.most
-    ):
+    if (function.fails and not divides_safely) or node.function in ("guid", "rand"):
         raise _MayFail
     if node.function in _READS:
         return _read(node, owner)
@@ -67,14 +65,15 @@ def _type(node: Node, owner: Activity | Resource) -> str | None:
     if node.function in ("if", "coalesce"):
         arms = set(types[node.function == "if" :]) - {"null"}
         return arms.pop() if len(arms) == 1 else None
-    return function.returns
+    return "number" if node.function in ("add", "sub", "mul", "div", "mod") else function.returns
 
 
 def _require_accepted(function: Function, node: Call, types: list[str | None]) -> None:
     for position, found in enumerate(types):
         place = min(position, len(function.takes) - 1)
         accepted, arg = function.accepts[place], node.args[position]
-        if function.strict and accepted is not None and found != "null" and found not in accepted:
+        possible = {"integer", "float"} if found == "number" else {found} - {"null"}
+        if function.strict and accepted is not None and not possible <= accepted:
             raise _MayFail
         if validate := VALIDATORS.get(function.takes[place]):
             if not (isinstance(arg, Literal) and isinstance(arg.value, str)):

@@ -78,7 +78,7 @@ def input_plan(activity: Activity, factory: Factory, postpone: bool) -> InputPla
 
 
 def evaluate_inputs(simulation: Simulation, step: Step) -> None:
-    plan = simulation.plan_for(step.activity)
+    plan = simulation.plan_for(step.activity).inputs
     inputs = step.inputs = Inputs({}, {}, {})
     if not (plan.risky or plan.certain or plan.datasets):
         return
@@ -109,8 +109,10 @@ def _evaluate_rest(simulation: Simulation, step: Step, plan: InputPlan, context:
 def evaluate_deferred(step: Step, context: StepContext) -> Value:
     """An Until's or a Filter's condition."""
     key = _DEFERRED[step.activity.kind]
-    evaluate_sites([site for site in step.activity.sites if site.pointer[1:2] == (key,)], context, step.values)
-    return setting(step, key)
+    # An Until's last answer is part of its inputs; a Filter has one for each item.
+    values = step.values if step.activity.kind == UNTIL else {}
+    evaluate_sites([site for site in step.activity.sites if site.pointer[1:2] == (key,)], context, values)
+    return substitute(step.activity.settings.get(key), ("typeProperties", key), values)
 
 
 def dataset_references(activity: Activity) -> Iterator[tuple[Pointer, str]]:

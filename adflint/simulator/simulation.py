@@ -10,17 +10,20 @@ from adflint.expressions.facts import Facts
 from adflint.expressions.timestamps import Timestamp
 from adflint.expressions.values import Input, Shape, Value
 from adflint.model.activities import Activity
+from adflint.model.documents import Pointer
 from adflint.model.factories import Factory
 from adflint.model.memory import remembered
 from adflint.model.pipelines import Pipeline
 from adflint.model.statuses import status_name
 from adflint.simulator.activities import perform
+from adflint.simulator.activities.payloads import payloads
 from adflint.simulator.admission import refusals
 from adflint.simulator.arguments import first_value, omitted_parameter, open_parameter, usable_default
 from adflint.simulator.certainty import leaves_outputs_whole
 from adflint.simulator.decisions import Decider
 from adflint.simulator.dependencies import is_due, scope_status, status_without_running
 from adflint.simulator.inputs import InputPlan, StepFailed, input_plan
+from adflint.simulator.outputs import output_shape
 from adflint.simulator.scenario import Outcome, Scenario
 from adflint.simulator.scheduler import Resume, Scheduler
 from adflint.simulator.script import Script
@@ -47,6 +50,14 @@ class Mode(NamedTuple):
 
 
 REAL = Mode()
+
+
+class Plan(NamedTuple):
+    """What is the same for an activity in every run."""
+
+    inputs: InputPlan
+    payloads: list[tuple[Pointer, str]]
+    output: Shape
 
 
 def simulate(factory: Factory, pipeline: Pipeline, scenario: Scenario, mode: Mode = REAL) -> Trace:
@@ -84,10 +95,12 @@ class Simulation:
         self._spent = 0
         self._random: random.Random | None = None
 
-    def plan_for(self, activity: Activity) -> InputPlan:
+    def plan_for(self, activity: Activity) -> Plan:
         plan = self._plans.get(activity)
         if plan is None:
-            plan = self._plans[activity] = input_plan(activity, self.factory, self._postpone)
+            plan = self._plans[activity] = Plan(
+                input_plan(activity, self.factory, self._postpone), payloads(activity), output_shape(activity)
+            )
         return plan
 
     def timestamp(self, offset: float = 0) -> Value:
@@ -204,7 +217,7 @@ class _Pass:
 
 
 @remembered
-def _plans(factory: Factory) -> dict[bool, dict[Activity, InputPlan]]:
+def _plans(factory: Factory) -> dict[bool, dict[Activity, Plan]]:
     return {False: {}, True: {}}
 
 

@@ -22,9 +22,9 @@ if TYPE_CHECKING:
 class Failure(NamedTuple):
     """Why a step failed.
 
-    `kind` is scripted, timeout, fail, inner, child, expression, type, limit, not-found or broken-something. For an
-    expression, `error` and `site` say which; `resource` is set if it stands in a dataset. `reported` marks behaviour
-    that users report but Microsoft does not document.
+    `kind` is scripted, timeout, fail, inner, child, expression, type, limit, not-found, broken-json, broken-sql or
+    broken-cancel. For an expression, `error` and `site` say which; `resource` is set if it stands in a dataset.
+    `reported` marks behaviour that users report but Microsoft does not document.
     """
 
     kind: str
@@ -197,8 +197,8 @@ class Trace:
         self.run = run
         self.steps: list[Step] = []
         self.decisions: list[Decision] = []
-        # Unknown conditions that hold by construction: a Filter's, on the items that it gives.
-        self.invariants: list[Unknown] = []
+        # What holds of a Filter's unknown result, by its term: the condition, on the first items.
+        self.invariants: dict[str, Callable[[], list[Value]]] = {}
         # Set if one of adflint's budgets ended the simulation.
         self.stopped = ""
         self.admission_waived = False

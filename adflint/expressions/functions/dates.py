@@ -1,5 +1,7 @@
 """Functions on timestamps."""
 
+from functools import lru_cache
+
 from adflint.expressions.context import Context
 from adflint.expressions.date_formats import custom_pattern, format_timestamp
 from adflint.expressions.errors import Undocumented
@@ -15,6 +17,7 @@ VALIDATORS.update(format=custom_pattern, zone=time_zone)
 
 # Logic Apps takes a locale as well; what a pipeline does with one is undocumented.
 @function("formatDateTime", "timestamp format? string?", "string")
+@lru_cache(maxsize=4096)
 def format_date_time(text: str, pattern: str = "o", locale: str | None = None) -> str:
     if locale is not None:
         raise Undocumented
@@ -77,7 +80,7 @@ _starting("Month", 1, 0)
 function("dayOfMonth", "timestamp", "integer")(lambda text: Timestamp.read(text).moment.day)
 function("dayOfWeek", "timestamp", "integer")(lambda text: Timestamp.read(text).moment.isoweekday() % 7)
 function("dayOfYear", "timestamp", "integer")(lambda text: Timestamp.read(text).moment.timetuple().tm_yday)
-function("ticks", "timestamp", "integer")(lambda text: Timestamp.read(text).ticks)
+function("ticks", "timestamp", "integer")(lru_cache(maxsize=4096)(lambda text: Timestamp.read(text).ticks))
 
 
 @function("convertTimeZone", "timestamp zone zone format?", "string")

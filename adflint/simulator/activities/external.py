@@ -10,7 +10,7 @@ from adflint.model.statuses import COMPLETED
 from adflint.model.wording import duration
 from adflint.simulator.activities.cancelling import cancel_if_asked
 from adflint.simulator.activities.lookups import lookup_output
-from adflint.simulator.activities.payloads import check_payload
+from adflint.simulator.activities.payloads import check_payloads
 from adflint.simulator.inputs import StepFailed, resolved, setting
 from adflint.simulator.outputs import output_shape
 from adflint.simulator.records import unknown_message, unknown_output
@@ -31,9 +31,12 @@ LONG_DEFAULT_TIMEOUT = 7 * 86400
 
 
 def external(simulation: Simulation, step: Step, shape: Shape | None = None) -> Process:
-    check_payload(step)
+    plan = simulation.plan_for(step.activity)
+    check_payloads(step, plan.payloads)
     outcome = step.outcome
-    while True:
+    if not step.scripted:
+        yield EXTERNAL_SECONDS
+    while step.scripted:
         try:
             yield from _attempt(simulation, step, outcome)
             break
@@ -45,7 +48,7 @@ def external(simulation: Simulation, step: Step, shape: Shape | None = None) -> 
         step.attempts += 1
         outcome = simulation.outcomes.next(step, SUCCEEDS)
     if step.output is None:
-        step.output = unknown_output(step, shape or output_shape(step.activity))
+        step.output = unknown_output(step, shape or plan.output)
     if step.activity.kind == "webactivity":
         cancel_if_asked(simulation, step)
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from adflint.expressions.errors import ExpressionError
+from adflint.expressions.errors import ExpressionError, LimitError
 from adflint.expressions.facts import length_term
 from adflint.expressions.selectors import OMITTED, select
 from adflint.expressions.values import Derived, Input, Shape, Unknown, Value, type_of, undocumented
@@ -76,13 +76,20 @@ def filter_(simulation: Simulation, step: Step) -> None:
         shape = Shape("array", item=items.shape.item if isinstance(items, Input) else None)
         kept = simulation.facts.value_of(Input(f"{record_term(step)}.output.value", shape, "output", step))
         if isinstance(kept, Unknown):
-            tests = [keeps(select(kept, position, False, simulation.facts)) for position in range(2)]
-            simulation.trace.invariants += [test for test in tests if isinstance(test, Unknown)]
-            kept = [] if tests[0] is False else kept
+            first, second = (select(kept, position, False, simulation.facts) for position in range(2))
+            test, later = keeps(first), StepContext(simulation, step, item=second)
+            simulation.trace.invariants[kept.term] = lambda: [test, _quietly(step, later)]
+            kept = [] if test is False else kept
     fields = {"value": kept, "itemscount": _size(items), "filtereditemscount": _size(kept)}
     step.output = unknown_output(step, Shape("object", fields))
-    for pointer in [pointer for pointer in step.values if pointer[1:2] == ("condition",)]:
-        del step.values[pointer]
+
+
+def _quietly(step: Step, context: StepContext) -> Value:
+    """The condition for one more item. The run is over by then, so it cannot fail the step."""
+    try:
+        return as_condition(evaluate_deferred(step, context))
+    except (StepFailed, LimitError):
+        return None
 
 
 def _size(items: Value) -> Value:

@@ -26,9 +26,13 @@ def is_broken(language: str, value: object) -> bool:
     return (json_text if language == JSON else sql_text).broken_by_quote(value) is True
 
 
-def check_payload(step: Step) -> None:
+def payloads(activity: Activity) -> list[tuple[Pointer, str]]:
     """Only what expressions have built is judged."""
-    for pointer, value in step.values.items():
-        if (language := language_at(step.activity, pointer)) and is_broken(language, value):
+    return [(pointer, language) for pointer, _ in activity.sites if (language := language_at(activity, pointer))]
+
+
+def check_payloads(step: Step, sent: list[tuple[Pointer, str]]) -> None:
+    for pointer, language in sent:
+        if is_broken(language, step.values.get(pointer)):
             message = f"The text that it sends is not valid {language}: a quote ends a value early"
             raise StepFailed(Failure(BROKEN[language], message, reported=True))
