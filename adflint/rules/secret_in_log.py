@@ -23,8 +23,8 @@ def check(pipeline: Pipeline, context: Context) -> Iterator[Fault]:
     exposed = list(exposures(pipeline, context.factory))
     for source in pipeline.of_kind("webactivity"):
         if fetch_of(source) and lacks(source, SECURE_OUTPUT) and (fault := _open_output(source, exposed, context)):
-            # The steps that it goes on to are a part of that finding.
-            exposed = [one for one in exposed if one.origin is not source]
+            # The steps that it goes on to are a part of that finding, unless they need another remedy.
+            exposed = [one for one in exposed if one.origin is not source or not _is_fixable(one)]
             yield fault
     # One secret is one cause, however many steps it goes to. The first of them gives the proof.
     alike: dict[tuple[str, bool], list[Exposure]] = {}

@@ -114,3 +114,9 @@ def test_shared_alert_is_left_if_a_caller_passes_escapes(tmp_path):
     post = web("Post", body='{"text": "@{pipeline().parameters.text}"}')
     alert = pipeline(post, name="Alert", parameters={"text": "String"})
     assert_left(tmp_path / "pipeline", "unescaped-error-text", alert, '"Report" in "Main" already escapes')
+
+
+def test_output_is_hidden_although_a_later_step_cannot_be(tmp_path):
+    keep = append_variable("Keep", "keys", KEY, "Get key")
+    bad, good = (pipeline(fetch(secureOutput=secure), keep, variables={"keys": "Array"}) for secure in (False, True))
+    assert_fixed(tmp_path, "secret-in-log", bad, good, safe=True)
