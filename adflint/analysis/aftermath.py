@@ -3,7 +3,8 @@
 from typing import NamedTuple
 
 from adflint.analysis.reachability import clean_statuses
-from adflint.model.activities import Activity
+from adflint.model.activities import Activity, Scope
+from adflint.model.memory import remembered
 from adflint.model.statuses import FAILED, SKIPPED, SUCCEEDED
 from adflint.proofs.plans import succeeding
 from adflint.simulator.dependencies import deciders, scope_status, settle
@@ -31,8 +32,7 @@ def aftermath(failing: Activity) -> Aftermath:
     regardless: list[Activity] = []
     for failed in (failing, *failing.containers):
         scope = failed.scope
-        # Where every arrow is On success, a failure skips all that follows and fails the list.
-        if all(edge.conditions == SUCCEEDED for one in scope.activities for edge in one.edges):
+        if _only_on_success(scope):
             continue
         statuses, clean = _with_failure(failed), clean_statuses(scope)
         after = [
@@ -45,6 +45,12 @@ def aftermath(failing: Activity) -> Aftermath:
             ends.sort(key=lambda one: (one.inactive, one not in handlers))
             return Aftermath(failing, tuple(handlers), tuple(regardless), tuple(ends))
     return Aftermath(failing, tuple(handlers), tuple(regardless), ())
+
+
+@remembered
+def _only_on_success(scope: Scope) -> bool:
+    """Where every arrow is On success, a failure skips all that follows and fails the list."""
+    return all(edge.conditions == SUCCEEDED for one in scope.activities for edge in one.edges)
 
 
 def _with_failure(failed: Activity) -> list[int]:

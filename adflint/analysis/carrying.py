@@ -5,6 +5,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from adflint.expressions.functions import FUNCTIONS
+from adflint.expressions.parser import parse
 from adflint.expressions.references import Reference
 from adflint.expressions.syntax import Call, Node, children, walk
 from adflint.expressions.values import Derived, Value
@@ -92,14 +93,20 @@ def routes(user: Activity, site: Site, factory: Factory, into_callers: bool) -> 
                         pending += [Route(read, supplier, via, *before[3:]) for read in reads if read.kind in _FOLLOWED]
 
 
+@lru_cache(maxsize=50_000)
+def _followed_reads(text: str) -> list[Reference]:
+    """Its carried reads, if it has any that lead further."""
+    site = Site((), parse(text))
+    return carried_reads(site) if any(read.kind in _FOLLOWED for read in site.expression.references) else []
+
+
 @lru_cache(maxsize=4096)
 def _reads_by_setting(activity: Activity) -> dict[Pointer, list[list[Reference]]]:
     """The carried reads of each expression, under the first one and two steps of its path in lower case."""
     found: dict[Pointer, list[list[Reference]]] = {}
     for site in activity.sites:
-        if any(read.kind in _FOLLOWED for read in site.expression.references):
-            path = tuple(step.lower() if isinstance(step, str) else step for step in site.pointer[1:3])
-            reads = carried_reads(site)
+        if reads := _followed_reads(site.expression.text):
+            path = tuple([step.lower() if isinstance(step, str) else step for step in site.pointer[1:3]])
             for prefix in {path, path[:1]}:
                 found.setdefault(prefix, []).append(reads)
     return found

@@ -47,8 +47,11 @@ def lacks(activity: Activity, flag: str) -> bool:
 
 def exposures(pipeline: Pipeline, factory: Factory) -> Iterator[Exposure]:
     """Each expression that may bring a secret into the run history."""
+    kinds = {"activity", "variable", "item", *(["parameter"] * any(map(is_secure, pipeline.parameters.values())))}
     for activity in pipeline.active if _may_hold_one(pipeline, factory, _DEEPEST_RETURN) else ():
         for site in activity.sites if activity.kind not in _SHOW_NO_VALUES else ():
+            if not any(read.kind in kinds for read in site.expression.references):
+                continue
             flags, parameter = _missing_flags(activity, site), _plain_parameter(activity, site, factory)
             for route in routes(activity, site, factory, False) if flags or parameter else ():
                 origin = _origin(route)

@@ -36,11 +36,20 @@ class Omission(NamedTuple):
 def harm_of(passing: Passing, parameter: Declaration, prover: Prover) -> Omission | None:
     if not isinstance(passing.callee, Pipeline):
         return _in_dataset(passing, parameter, prover)
-    for calls, user, site in _needs(passing.callee, parameter.name, prover.factory, _DEPTH):
+    known = _known_needs(prover.factory)
+    if (key := (passing.callee, parameter.name)) not in known:
+        known[key] = list(_needs(*key, prover.factory, _DEPTH))
+    for calls, user, site in known[key]:
         if evidence := prover.prove(_goal(passing, parameter, calls, user)):
             conditional = any(outer.kind in CHOICES for one in (*calls, user) for outer in one.containers)
             return Omission(evidence, user.place(*site.pointer), user, conditional)
     return None
+
+
+@remembered
+def _known_needs(factory: Factory) -> dict[tuple[Pipeline, str], list[tuple[tuple[Activity, ...], Activity, Site]]]:
+    """A shared child is asked about by each of its callers."""
+    return {}
 
 
 def _reads(site: Site, kind: str, name: str) -> bool:
@@ -49,7 +58,7 @@ def _reads(site: Site, kind: str, name: str) -> bool:
 
 @remembered
 def _uses(pipeline: Pipeline) -> dict[str, list[tuple[Activity, Site, Reference]]]:
-    """The reads of each parameter. A shared child is asked about by each of its callers."""
+    """The reads of each parameter."""
     uses: dict[str, list[tuple[Activity, Site, Reference]]] = {}
     for user in pipeline.active:
         for site in user.sites:

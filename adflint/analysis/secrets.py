@@ -2,7 +2,6 @@
 
 import re
 from typing import NamedTuple
-from weakref import WeakKeyDictionary
 
 from adflint.analysis.credentials import (
     credentials_in,
@@ -17,6 +16,7 @@ from adflint.expressions.json_text import HOLE
 from adflint.expressions.parser import is_expression, parse
 from adflint.expressions.syntax import Literal
 from adflint.model.documents import Json, Pointer
+from adflint.model.memory import remembered
 from adflint.model.properties import as_text, dig, strings_in
 from adflint.model.resources import Resource
 
@@ -163,12 +163,9 @@ def _offset(source: str, pieces: Spelling, at: int) -> int:
     return int(piece.start + at + (1 + piece.value.count("'", 0, at) if in_quotes else 0))
 
 
-_SCANS: WeakKeyDictionary[Resource, Scan] = WeakKeyDictionary()
-
-
+@remembered
 def scan(resource: Resource) -> Scan:
-    if resource not in _SCANS:
-        found = _SCANS[resource] = Scan(resource.properties, connection=resource.kind == "linkedService")
-        if found.carriers:
-            found.add_carried(resource.properties, dict(found.carriers))
-    return _SCANS[resource]
+    found = Scan(resource.properties, connection=resource.kind == "linkedService")
+    if found.carriers:
+        found.add_carried(resource.properties, dict(found.carriers))
+    return found

@@ -101,6 +101,6 @@ def written_in(resource: Resource) -> Iterator[Written]:
     # Whether a default is evaluated is undocumented, but a faulty call there is wrong either way.
     variables = resource.variables if isinstance(resource, Pipeline) else {}
     for section, declared in (("parameters", resource.parameters), ("variables", variables)):
-        for name, _, _, default in declared.values():
+        for name, default in ((each.name, each.default) for each in declared.values()):
             if isinstance(default, str) and "@" in default and looks_like_call(default):
                 yield Written(resource, None, Site((section, name, "defaultValue"), parse(default)))

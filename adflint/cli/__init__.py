@@ -55,5 +55,9 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     # A check builds many small objects that live to the end, so collecting at the usual pace is wasted time.
-    gc.set_threshold(200_000, 20, 100)
-    cli(prog_name="adflint")
+    gc.set_threshold(1_000_000, 20, 100)
+    try:
+        cli(prog_name="adflint")
+    finally:
+        # Nor is there any point in collecting them on the way out.
+        gc.freeze()

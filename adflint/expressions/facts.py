@@ -32,7 +32,7 @@ class Facts(dict[str, Value]):
     def mention(self, unknown: Unknown) -> bool:
         """Whether any fact is about this value or a part of it."""
         term = unknown.term.lower()
-        return any(term + end in f"{fact})" for fact in self for end in ".[,)")
+        return any(term in fact for fact in self) and any(term + end in f"{fact})" for fact in self for end in ".[,)")
 
 
 def length_term(unknown: Unknown) -> str:

@@ -8,7 +8,7 @@ from adflint.expressions.facts import Facts
 from adflint.expressions.functions import FUNCTIONS
 from adflint.expressions.functions.table import apply
 from adflint.expressions.selectors import select
-from adflint.expressions.values import Derived, Input, Value
+from adflint.expressions.values import Input, Unknown, Value
 
 
 class Reducer(Context):
@@ -17,36 +17,39 @@ class Reducer(Context):
     def __init__(self, facts: Facts) -> None:
         super().__init__()
         self.facts = facts
+        self._facts_text = ""
 
     def random(self) -> NoReturn:
         raise Undocumented
 
     def reduce(self, value: Value) -> Value:
         """Raises `ExpressionError` if the facts would make the expression fail."""
+        self._facts_text = "\0".join(self.facts)
         return self._once(value, {})
 
     def _once(self, value: Value, done: dict[int, Value]) -> Value:
         """Values share their parts, so without `done` the work doubles with each variable on the way."""
+        if not isinstance(value, (Unknown, list)):
+            return value
         if id(value) not in done:
             done[id(value)] = self._reduce(value, done)
         return done[id(value)]
 
     def _reduce(self, value: Value, done: dict[int, Value]) -> Value:
+        if isinstance(value, list):
+            return [self._once(item, done) for item in value]
         if isinstance(value, Input):
             if value.owner is None:
                 return self.facts.value_of(value)
             owner = self._once(value.owner, done)
-            return select(owner, value.key, True, self.facts)
-        if isinstance(value, list):
-            return [self._once(item, done) for item in value]
-        if not isinstance(value, Derived):
-            return value
-        if (given := self.facts.value_of(value)) is not value or value.function == "unknown":
+            untouched = owner is value.owner and owner.term.lower() not in self._facts_text
+            return value if untouched and "#" not in owner.term else select(owner, value.key, True, self.facts)
+        if (given := self.facts.value_of(value)) is not value or value.function == "unknown" or not value.args:
             return given
-        first = self._once(value.args[0], done) if value.args else None
+        first = self._once(value.args[0], done)
         if value.function == "if" and isinstance(first, bool):
             return self._once(value.args[1 if first else 2], done)
-        args = [first, *(self._once(arg, done) for arg in value.args[1:])][: len(value.args)]
+        args = [first, *[self._once(arg, done) for arg in value.args[1:]]]
         if value.function in (".", "?."):
             return select(args[0], args[1], value.function == "?.", self.facts)
         return apply(FUNCTIONS[value.function.lower()], args, self)

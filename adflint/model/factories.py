@@ -27,6 +27,7 @@ class Factory:
         self.resources = tuple(sorted(resources, key=lambda one: (one.kind, one.name.lower(), one.document.path)))
         self.pipelines = tuple(one for one in self.resources if isinstance(one, Pipeline))
         self._callers: dict[Resource, list[Activity]] = {}
+        self._children: dict[Activity, Pipeline | None] = {}
         self._named: dict[tuple[str, str], Resource | None] = {}
         for resource in self.resources:
             for name in {name.lower() for name in (resource.name, *resource.aliases)}:
@@ -49,7 +50,11 @@ class Factory:
 
     def child(self, call: Activity) -> Pipeline | None:
         """The pipeline that an activity calls, if it is in this factory."""
-        return self.pipeline(call.callee) if call.kind in CALLS else None
+        if call.kind not in CALLS:
+            return None
+        if call not in self._children:
+            self._children[call] = self.pipeline(call.callee)
+        return self._children[call]
 
     def awaits(self, call: Activity) -> bool | None:
         """Whether a call waits for its child. None if the file does not say and the documentation disagrees."""

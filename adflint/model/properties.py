@@ -63,7 +63,7 @@ def unwrap(value: Json) -> Json:
 def dig(value: Json, *pointer: str | int) -> Json:
     """What stands at the pointer, or None."""
     for step in pointer:
-        if isinstance(value, dict):
+        if type(value) is dict:
             value = value.get(step)
         elif isinstance(value, list) and isinstance(step, int) and step < len(value):
             value = value[step]

@@ -16,10 +16,7 @@ class Declaration(NamedTuple):
     declared: str
     has_default: bool
     default: Json
-
-    @property
-    def type(self) -> str:
-        return _TYPE_NAMES.get(self.declared.lower(), self.declared.lower())
+    type: str
 
 
 def declarations(value: Json) -> dict[str, Declaration]:
@@ -27,7 +24,9 @@ def declarations(value: Json) -> dict[str, Declaration]:
     found = {}
     for name, entry in as_object(value).items():
         default = as_object(entry).get("defaultValue")
-        found[name.lower()] = Declaration(name, as_text(as_object(entry).get("type")), default is not None, default)
+        declared = as_text(as_object(entry).get("type"))
+        type_ = _TYPE_NAMES.get(declared.lower(), declared.lower())
+        found[name.lower()] = Declaration(name, declared, default is not None, default, type_)
     return found
 
 

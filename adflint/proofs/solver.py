@@ -72,14 +72,18 @@ class Solver:
 
     def _breaks_an_invariant(self) -> bool:
         touched = [held for items, held in self._invariants.items() if any(items in term for term in self._chosen)]
-        return any(self._reducer.reduce(condition) is False for held in touched for condition in held())
+        try:
+            return any(result is False for held in touched for result in self._reducer.reduce(held()))
+        except ExpressionError:
+            return True
 
     def solve(self, wanted: Sequence[Constraint]) -> Verdict:
         self._tries, self._conclusive = 0, all(is_covered(one.condition) for one in wanted)
         before = set(self._chosen)
         if not self._search(wanted, frozenset()):
             return Verdict.REFUTED if self._conclusive else Verdict.OPEN
-        for term in [term for term in self._chosen if term not in before]:
+        # The last value was needed, or the search would have ended without it.
+        for term in [term for term in self._chosen if term not in before][:-1]:
             value = self._facts.pop(term)
             if self._pending(wanted) == []:
                 del self._chosen[term]
@@ -90,9 +94,7 @@ class Solver:
     def _pending(self, wanted: Sequence[Constraint]) -> list[Unknown] | None:
         """The conditions that are still unknown, or None if one has come out wrong."""
         try:
-            results = [self._reducer.reduce(one.condition) for one in wanted]
-            if self._breaks_an_invariant():
-                return None
+            results = self._reducer.reduce([one.condition for one in wanted])
         except ExpressionError:
             return None
         pairs = zip(results, wanted, strict=True)
@@ -103,7 +105,7 @@ class Solver:
     def _search(self, wanted: Sequence[Constraint], changed: frozenset[str]) -> bool:
         pending = self._pending(wanted)
         if not pending:
-            return pending is not None
+            return pending is not None and not (self._tries and self._breaks_an_invariant())
         stuck = True
         for unknown, value, opened in self._moves(pending, changed):
             stuck = False

@@ -7,7 +7,7 @@ from adflint.analysis.survey import Topic, survey, uses
 from adflint.analysis.types import argument_lists, readers_of
 from adflint.analysis.written import HOLD_EXPRESSIONS, Written
 from adflint.expressions.syntax import Call, Literal
-from adflint.model.activities import FOR_EACH, Activity
+from adflint.model.activities import FOR_EACH, INTERNAL, Activity
 from adflint.model.findings import ERROR, NOTE, STATIC, WARNING, Fault
 from adflint.model.pipelines import Pipeline
 from adflint.model.resources import Resource
@@ -55,7 +55,7 @@ def _outside_a_pipeline(written: Written, call: Call, context: Context) -> Fault
 
 
 def _users(dataset: Resource, context: Context) -> Iterator[Activity]:
-    activities = (one for pipeline in context.factory.pipelines for one in pipeline.active)
+    activities = (one for pipeline in context.factory.pipelines for one in pipeline.active if one.kind not in INTERNAL)
     return (one for one in activities if dataset.name.lower() in (name.lower() for _, name in dataset_references(one)))
 
 

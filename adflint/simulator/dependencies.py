@@ -64,6 +64,8 @@ def scope_status(scope: Scope, statuses: Sequence[int]) -> int:
     """The leaf rule. Both bits are set if the result depends on something uncertain."""
     if scope.tangled:
         return COMPLETED
+    if set(statuses) <= {SUCCEEDED, SKIPPED}:
+        return SUCCEEDED
     verdicts: list[int] = []
     for activity, status in zip(scope.activities, statuses, strict=True):
         verdict = status & COMPLETED
@@ -71,7 +73,8 @@ def scope_status(scope: Scope, statuses: Sequence[int]) -> int:
             # Whether an inactive activity that is marked Failed can fail the run is undocumented.
             verdict = COMPLETED
         if status & SKIPPED:
-            verdict |= all_succeed([verdicts[edge.source.index] for edge in activity.edges if edge.source])
+            parents = [verdicts[edge.source.index] for edge in activity.edges if edge.source]
+            verdict |= parents[0] if len(parents) == 1 else all_succeed(parents)
         verdicts.append(verdict)
     return all_succeed([verdicts[leaf.index] for leaf in scope.leaves])
 

@@ -1,5 +1,7 @@
 """What `activity('name')` gives."""
 
+from functools import lru_cache
+
 from adflint.expressions.values import Input, Shape, Value, term_of, undocumented
 from adflint.model.activities import IF, UNTIL, Activity
 from adflint.model.statuses import FAILED, SKIPPED, SUCCEEDED, status_name
@@ -10,7 +12,12 @@ _MESSAGE = Shape("string", filled=True)
 
 def record_term(step: Step) -> str:
     """`activity('Copy')`, and `activity('Copy')#2` for its second execution."""
-    return f"activity({term_of(step.path)})" + (f"#{step.number}" if step.number > 1 else "")
+    return _term(step.path, step.number)
+
+
+@lru_cache(maxsize=4096)
+def _term(path: str, number: int) -> str:
+    return f"activity({term_of(path)})" + (f"#{number}" if number > 1 else "")
 
 
 def unknown_output(step: Step, shape: Shape) -> Input:

@@ -127,6 +127,7 @@ class Step:
         self.activity = activity
         self.frame = frame
         self.run = frame.run
+        self.path = frame.run.path + activity.name
         self.start = self.end = start
         self.frames: list[Frame] = []
 
@@ -150,10 +151,6 @@ class Step:
     @property
     def reads(self) -> dict[str, Write]:
         return self._complete().reads
-
-    @property
-    def path(self) -> str:
-        return self.run.path + self.activity.name
 
     @property
     def ran(self) -> bool:

@@ -3,14 +3,17 @@
 import json
 import re
 from bisect import bisect_right
+from itertools import accumulate, count
+from operator import add
 from typing import NamedTuple
-from weakref import WeakKeyDictionary
 
 from adflint.model.documents import Document, Place, Pointer, Span
+from adflint.model.memory import remembered
 
 _SPACE = re.compile(r"[\s,:]*")
-_LINE_END = re.compile(r"\r\n?|\n")
 _CHARACTER = re.compile(r"\\u[dD][89abAB]..\\u[dD][c-fC-F]..|\\u....|\\.|.", re.DOTALL)
+_ON_THE_WAY = ("properties", "activities")
+_MOST_NESTED = 2
 _DECODER = json.JSONDecoder(strict=False)
 
 
@@ -25,16 +28,20 @@ class Extent(NamedTuple):
 class Locator:
     def __init__(self, document: Document) -> None:
         self._text = document.json_text
-        self._lines = [0, *(end.end() for end in _LINE_END.finditer(document.text))]
+        # Each kind of line end becomes one that ends in a line feed and is as long.
+        lines = document.text.replace("\r\n", " \n").replace("\r", "\n").split("\n")
+        self._lines = [0, *map(add, accumulate(map(len, lines[:-1])), count(1))]
         self._entries: dict[int, dict[str | int, Extent]] = {}
         self._whole = Extent(self._skip(0), self._skip(0), len(self._text.rstrip()))
+        # Where each object or list that has been scanned ends.
+        self._ends: dict[int, int] = {}
         self._generated = bool(document.fix_instead)
 
     def _skip(self, at: int) -> int:
         space = _SPACE.match(self._text, at)
         return space.end() if space else at
 
-    def entries(self, start: int) -> dict[str | int, Extent]:
+    def entries(self, start: int, nested: int = 0) -> dict[str | int, Extent]:
         """The members of the object or list that starts there."""
         if start not in self._entries:
             entries = self._entries[start] = {}
@@ -46,10 +53,18 @@ class Locator:
                 if opening == "{":
                     name, at = _DECODER.raw_decode(self._text, at)
                     at = self._skip(at)
-                end = _DECODER.raw_decode(self._text, at)[1]
+                end = self._end(at, name in _ON_THE_WAY and nested < _MOST_NESTED, nested)
                 entries[name] = Extent(key, at, end)
                 at = self._skip(end)
+            self._ends[start] = at + 1
         return self._entries[start]
+
+    def _end(self, start: int, on_the_way: bool, nested: int) -> int:
+        """What most pointers lead through is scanned at once, rather than skipped now and scanned again later."""
+        if not (on_the_way and self._text[start] in "{["):
+            return _DECODER.raw_decode(self._text, start)[1]
+        self.entries(start, nested + 1)
+        return self._ends[start]
 
     def extent(self, pointer: Pointer, exact: bool = False) -> Extent | None:
         """Where the value stands. With `exact`, None if any step is missing.
@@ -101,13 +116,9 @@ def _plain(key: str) -> str:
     return key.replace("_", "").lower()
 
 
-_LOCATORS: WeakKeyDictionary[Document, Locator] = WeakKeyDictionary()
-
-
+@remembered
 def locator(document: Document) -> Locator:
-    if document not in _LOCATORS:
-        _LOCATORS[document] = Locator(document)
-    return _LOCATORS[document]
+    return Locator(document)
 
 
 def locate(place: Place) -> Span:
