@@ -32,7 +32,7 @@ def aftermath(failing: Activity) -> Aftermath:
     regardless: list[Activity] = []
     for failed in (failing, *failing.containers):
         scope = failed.scope
-        if _only_on_success(scope):
+        if not _before_another_arrow(scope) >> failed.index & 1:
             continue
         statuses, clean = _with_failure(failed), clean_statuses(scope)
         after = [
@@ -48,9 +48,13 @@ def aftermath(failing: Activity) -> Aftermath:
 
 
 @remembered
-def _only_on_success(scope: Scope) -> bool:
-    """Where every arrow is On success, a failure skips all that follows and fails the list."""
-    return all(edge.conditions == SUCCEEDED for one in scope.activities for edge in one.edges)
+def _before_another_arrow(scope: Scope) -> int:
+    """The activities that lead to an arrow other than On success, as bits. A failure of any other fails the list."""
+    found = 0
+    for edge in (edge for one in scope.activities for edge in one.edges):
+        if edge.source and edge.conditions != SUCCEEDED:
+            found |= edge.source.ancestry | 1 << edge.source.index
+    return found
 
 
 def _with_failure(failed: Activity) -> list[int]:

@@ -1,12 +1,13 @@
 """Where a secret shows in the run history."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from adflint.analysis.carrying import Route, carried_parts, routes
 from adflint.analysis.vaults import fetch_of
 from adflint.expressions.values import Input, Value
-from adflint.model.activities import CONTAINERS, Activity
+from adflint.model.activities import CALLS, CONTAINERS, Activity
 from adflint.model.documents import Json
 from adflint.model.factories import Factory
 from adflint.model.pipelines import Pipeline
@@ -59,13 +60,16 @@ def exposures(pipeline: Pipeline, factory: Factory) -> Iterator[Exposure]:
                     yield Exposure(activity, site, origin, route, flags, parameter)
 
 
+@lru_cache(maxsize=4096)
 def _may_hold_one(pipeline: Pipeline, factory: Factory, depth: int) -> bool:
     if any(map(is_secure, pipeline.parameters.values())) or any(map(fetch_of, pipeline.of_kind("webactivity"))):
         return True
-    reads = (read for one in pipeline.active for read in one.references("activity") if depth)
-    calls = {pipeline.find(read.name) for read in reads if "pipelinereturnvalue" in read.keys}
-    children = {factory.child(call) for call in calls if call}
-    return any(child and _may_hold_one(child, factory, depth - 1) for child in children)
+    calls = pipeline.of_kind(*CALLS) if depth else ()
+    holding = {
+        call.key for call in calls if (child := factory.child(call)) and _may_hold_one(child, factory, depth - 1)
+    }
+    reads = (read for one in pipeline.active if holding for read in one.references("activity"))
+    return any(read.name.lower() in holding and "pipelinereturnvalue" in read.keys for read in reads)
 
 
 def _missing_flags(activity: Activity, site: Site) -> tuple[str, ...]:

@@ -1,11 +1,12 @@
 """The resources that a resource refers to."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from typing import NamedTuple
 
 from adflint.expressions.parser import is_expression
 from adflint.model.activities import INNER_LISTS, Activity
 from adflint.model.documents import Json, Pointer
+from adflint.model.factories import Factory
 from adflint.model.pipelines import Pipeline
 from adflint.model.properties import as_text
 from adflint.model.resources import Resource
@@ -54,6 +55,18 @@ def links(resource: Resource) -> list[Link]:
     # A trigger's dependsOn names other triggers.
     _collect(resource.properties.items(), (), _SKIPPED - {"dependsOn"}, None, found)
     return found
+
+
+def plainly_resolves(resource: Resource, factory: Factory, kinds: Container[str]) -> bool:
+    """A quick test: each reference says its kind, and names something that is there or is not of these kinds."""
+    found = resource.census
+    for reference in found.references:
+        written = as_text(reference.get("type")).lower()
+        kind = _KIND_BY_TYPE.get(written, "")
+        name = as_text(reference["referenceName"])
+        if not written or (kind in kinds and not factory.has(kind, name) and not is_generated(name)):
+            return False
+    return "pipelineId" not in found.texts
 
 
 def activity_links(activity: Activity) -> list[Link]:

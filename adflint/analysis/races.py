@@ -1,6 +1,6 @@
 """Finds an interleaving in which the iterations of a parallel ForEach get in each other's way."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 
 from adflint.expressions.values import term_of
@@ -22,17 +22,23 @@ def prove_crossed_read(
     pairs = [(writer, reader) for writer in differing for reader in readers if reader is not writer]
     pairs.sort(key=lambda pair: not pair[1].follows(pair[0]))
     for writer, reader in pairs[:_MOST_PAIRS]:
-        for goal in _interleavings(loop, writer, writers, reader, prover):
+        for goal in _interleavings(loop, writer, writers, reader):
             if witness := prover.prove(goal):
                 return writer, reader, witness
     return None
 
 
-def _interleavings(
-    loop: Activity, writer: Activity, writers: list[Activity], reader: Activity, prover: Prover
-) -> Iterator[Goal]:
-    together = Goal(loop.pipeline, _crossed_read(loop, writer, reader), [writer, reader], answers={loop: (2,)})
-    yield together
+def _interleavings(loop: Activity, writer: Activity, writers: list[Activity], reader: Activity) -> Iterator[Goal]:
+    crossed = _crossed_read(loop, writer, reader)
+    together = Goal(loop.pipeline, crossed, [writer, reader], answers={loop: (2,)})
+    arrivals: list[Trace] = []
+
+    def watching(trace: Trace) -> Sequence[Step | Remark] | None:
+        if not arrivals and trace.runs_of(writer) and trace.runs_of(reader):
+            arrivals.append(trace)
+        return crossed(trace)
+
+    yield together._replace(harm=watching)
     for other in islice((one for one in writers if one.scope is not writer.scope), 3):
         choice = writer.scope.owner
         if choice and choice.kind in CHOICES and choice is other.scope.owner:
@@ -42,13 +48,12 @@ def _interleavings(
                 }
                 yield together._replace(reach=[reader], answers={loop: (2,), **answers})
     # In step with each other they did not cross, so hold the second back until its write lands before the first's read.
-    timing = prover.prove(together._replace(harm=lambda trace: trace.runs_of(writer) and trace.runs_of(reader)))
-    if timing:
-        read = timing.trace.runs_of(reader)[0].start
-        written = [steps[0].end for one in (writer, *writers) if (steps := timing.trace.runs_of(one))]
+    for timing in arrivals:
+        read = timing.runs_of(reader)[0].start
+        written = [steps[0].end for one in (writer, *writers) if (steps := timing.runs_of(one))]
         for delay in dict.fromkeys(abs(read - end) + shift for end in written[:4] for shift in (-0.5, 0, 0.5)):
             if delay > 0:
-                yield together._replace(outcomes=_held_back(loop, timing.trace, delay))
+                yield together._replace(outcomes=_held_back(loop, timing, delay))
 
 
 def _held_back(loop: Activity, trace: Trace, delay: float) -> dict[Activity, tuple[Outcome, ...]]:

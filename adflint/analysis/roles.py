@@ -56,6 +56,7 @@ class Roles:
         self._factory = factory
         self._log_words = tuple(log_words)
         self._raising: dict[Activity, bool] = {}
+        self._reporters: dict[Pipeline, list[Activity]] = {}
         self._logging: dict[Activity, bool] = {}
 
     def _words(self, activity: Activity) -> tuple[str, ...]:
@@ -110,6 +111,12 @@ class Roles:
             inside = activity.kind in CALLS and any(map(_holds_a_raiser, self.awaited_children(activity)))
             self._raising[activity] = inside or _raises(activity)
         return self._raising[activity]
+
+    def reporters(self, pipeline: Pipeline) -> list[Activity]:
+        """The activities that can pass bad news to a caller, by raising or returning it."""
+        if pipeline not in self._reporters:
+            self._reporters[pipeline] = [one for one in pipeline.active if one.sets_return_value or self.may_raise(one)]
+        return self._reporters[pipeline]
 
     def awaited_children(self, call: Activity, depth: int = 4) -> list[Pipeline]:
         """The pipelines that a call waits for, a few levels down."""

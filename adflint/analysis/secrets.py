@@ -15,6 +15,7 @@ from adflint.analysis.literals import Spelling, inner_spellings, read_of, spelli
 from adflint.expressions.json_text import HOLE
 from adflint.expressions.parser import is_expression, parse
 from adflint.expressions.syntax import Literal
+from adflint.model.census import census_of
 from adflint.model.documents import Json, Pointer
 from adflint.model.memory import remembered
 from adflint.model.properties import as_text, dig, strings_in
@@ -25,6 +26,8 @@ _NAMED_VALUES = ("parameters", "variables", "globalParameters")
 # Under these, the service takes a credential's name at its word. Elsewhere "secret" is as often a vault entry's name.
 _CREDENTIAL_HOLDERS = ("headers", "additionalHeaders", "authHeaders", "authentication", "body")
 _MOST_COMPARED = 20
+_MOST_CLEAR = 20_000
+_clear: set[str] = set()
 
 
 class Secret(NamedTuple):
@@ -41,16 +44,18 @@ class Secret(NamedTuple):
 class Scan:
     """The secrets in some JSON. `carriers` names the parameters and variables that it uses as credentials.
 
-    `texts` holds every key and string. In a `connection`, a setting with a credential's name surely holds one.
+    In a `connection`, a setting with a credential's name surely holds one. `texts` are its keys and strings.
     """
 
-    def __init__(self, value: Json, pointer: Pointer = (), connection: bool = False) -> None:
+    def __init__(
+        self, value: Json, pointer: Pointer = (), connection: bool = False, texts: set[str] | None = None
+    ) -> None:
         self.secrets: list[Secret] = []
         self.carriers: dict[str, str] = {}
         self._connection = connection
         # Most definitions hold no clue at all, and one search of their distinct strings says so.
-        self.texts = _texts_in([*pointer, value])
-        if has_clue("\0".join(self.texts)):
+        self.texts = texts or census_of([*pointer, value]).texts
+        if _any_clue(self.texts):
             self._walk({pointer[-1] if pointer else "": value}, pointer[:-1])
 
     def add_carried(self, value: Json, carriers: dict[str, str]) -> None:
@@ -124,19 +129,14 @@ class Scan:
                 self.secrets.append(Secret(kind, value, pointer, first, source[first:last], certain))
 
 
-def _texts_in(values: list[Json]) -> set[str]:
-    """Every key and string. The list grows while it is read."""
-    texts: set[str] = set()
-    for value in values:
-        kind = type(value)
-        if kind is str:
-            texts.add(value)
-        elif kind is dict:
-            texts.update(value)
-            values += value.values()
-        elif kind is list:
-            values += value
-    return texts
+def _any_clue(texts: set[str]) -> bool:
+    """Definitions share most of their strings, so those that were found clear are not searched again."""
+    new = texts - _clear
+    if has_clue("\0".join(new)):
+        return True
+    if len(_clear) < _MOST_CLEAR:
+        _clear.update(new)
+    return False
 
 
 def _named(pointer: Pointer, value: Json) -> list[str]:
@@ -165,7 +165,7 @@ def _offset(source: str, pieces: Spelling, at: int) -> int:
 
 @remembered
 def scan(resource: Resource) -> Scan:
-    found = Scan(resource.properties, connection=resource.kind == "linkedService")
+    found = Scan(resource.properties, connection=resource.kind == "linkedService", texts=resource.census.texts)
     if found.carriers:
         found.add_carried(resource.properties, dict(found.carriers))
     return found

@@ -2,12 +2,14 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
 from adflint.analysis.carrying import Route, routes
 from adflint.analysis.literals import read_of, sketches, spellings
 from adflint.expressions.json_text import HOLE, with_holes
+from adflint.expressions.parser import parse
 from adflint.expressions.references import Reference
 from adflint.expressions.syntax import Call, Literal
 from adflint.model.activities import CALLS, INTERNAL, Activity
@@ -62,10 +64,15 @@ def splices(pipeline: Pipeline) -> Iterator[Splice]:
     for activity in pipeline.active:
         for site in activity.sites:
             if site.expression.references:
-                if any(call.function == "json" and not _takes_a_read(call) for call in site.expression.calls):
+                if _builds_json(site.expression.text):
                     yield Splice(activity, site, JSON, False)
                 elif language := language_at(activity, site.pointer):
                     yield Splice(activity, site, language, True)
+
+
+@lru_cache(maxsize=50_000)
+def _builds_json(text: str) -> bool:
+    return any(call.function == "json" and not _takes_a_read(call) for call in parse(text).calls)
 
 
 def _takes_a_read(call: Call) -> bool:

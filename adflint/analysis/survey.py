@@ -1,7 +1,7 @@
 """One pass over a resource's expressions, which sorts their calls by what the expression rules ask about."""
 
 from collections.abc import Iterator
-from enum import Enum, auto
+from enum import IntEnum, auto
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -16,7 +16,7 @@ from adflint.model.resources import Resource
 from adflint.simulator.arguments import usable_default
 
 
-class Topic(Enum):
+class Topic(IntEnum):
     UNKNOWN_FUNCTION = auto()
     ODD_COUNT = auto()
     # An argument that has to be of some type, and is not plainly of it.

@@ -82,10 +82,11 @@ def _is_reported_later(after: Aftermath, handlers: list[Activity], hidden_fails:
     """Whether a later step reads the error, or a flag that a handler sets, and may raise or return it."""
     failing = after.failing
     failed = {failing, *failing.containers}
-    later = [one for one in failing.pipeline.active if one.follows(failing) and one not in hidden_fails]
-    reporters = [one for one in later if (one.sets_return_value or roles.may_raise(one)) and _can_matter(one, after)]
+    able = [one for one in roles.reporters(failing.pipeline) if one.follows(failing) and one not in hidden_fails]
+    reporters = [one for one in able if _can_matter(one, after)]
     if not reporters:
         return False
+    later = [one for one in failing.pipeline.active if one.follows(failing) and one not in hidden_fails]
     names = {one.key for one in failed}
     aware = [
         one

@@ -100,9 +100,10 @@ class Checker:
         context, suppressions = self.context, Suppressions(resource, self._settings.ignores)
         context.settled_rules, context.used = set(), suppressions.used
         open_goals = context.prover.undecided
+        kind = resource.kind
         for rule in self._rules:
             try:
-                for fault in rule.check(resource, context) if resource.kind in rule.kinds else ():
+                for fault in rule.check(resource, context) if kind in rule.kinds else ():
                     yield self._member(rule, resource, fault), suppressions.hide(rule.name, fault)
             except Undecided:
                 open_goals.append(None)

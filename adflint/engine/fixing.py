@@ -113,6 +113,7 @@ class Fixer:
 
         def explained(finding: Finding) -> Finding:
             reason = self.reasons.get(identity(finding.members[0]))
-            return finding._replace(fix_note=report.redactor.text(f"Not fixed: {reason}.")) if reason else finding
+            note = report.redactor.text(f"Not fixed: {reason}.")
+            return finding._replace(write_fix_note=lambda: note) if reason else finding
 
         return report._replace(findings=list(map(explained, report.findings)))

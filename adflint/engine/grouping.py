@@ -1,6 +1,7 @@
 """Turns the faults that are left after suppression into findings."""
 
 from collections.abc import Iterable
+from functools import cache
 
 from adflint.analysis.redaction import Redactor
 from adflint.engine.identity import Fingerprints
@@ -50,7 +51,7 @@ def _finding(members: list[Member], fingerprint: str, redactor: Redactor) -> Fin
         fault.activity.name if fault.activity else None,
         tuple(related),
         fingerprint,
-        _redacted(fault.evidence.proof(), redactor),
+        cache(lambda: _redacted(fault.evidence.proof(), redactor)),
         tuple(members),
     )
 

@@ -1,5 +1,7 @@
 """Says of a finding whether adflint has a fix for it. It is drafted here, and verified when it is asked for."""
 
+from functools import cache
+
 from adflint.fixes._drafts import Draft
 from adflint.fixes._repairs import NoFix, repairers
 from adflint.model.findings import Finding
@@ -7,13 +9,17 @@ from adflint.rules._context import Context
 
 
 def with_offer(finding: Finding, context: Context) -> Finding:
+    return finding._replace(write_fix_note=cache(lambda: _offer(finding, context)))
+
+
+def _offer(finding: Finding, context: Context) -> str:
     for repairer in repairers(finding.rule):
         try:
             repair = repairer(Draft(finding.resource), finding.members[0].fault, context)
         except NoFix:
             continue
         if instead := finding.resource.document.fix_instead:
-            return finding._replace(fix_note=f"adflint does not rewrite this file; make the change in {instead}.")
+            return f"adflint does not rewrite this file; make the change in {instead}."
         flags = "--fix --unsafe-fixes" if repair.unsafe else "--fix"
-        return finding._replace(fix_note=f"'adflint check {flags}' has a fix, and writes it if it can verify it.")
-    return finding
+        return f"'adflint check {flags}' has a fix, and writes it if it can verify it."
+    return ""

@@ -57,14 +57,17 @@ def _call(node: Call, context: Context) -> Value:
         if node.function in LOGIC_APPS_FUNCTIONS:
             return undocumented(node.spelling)
         raise ExpressionError("unknown-function", f"there is no function named '{node.spelling}'", node.spelling)
-    if not function.least <= len(node.args) <= function.most:
-        raise function.wrong_count(len(node.args))
-    if function.name in ("pipeline", "item", "utcNow") and not node.args:
+    name, count = function.name, len(node.args)
+    if not function.least <= count <= function.most:
+        raise function.wrong_count(count)
+    if not count and name in ("pipeline", "item", "utcNow"):
         return function.body(context)
-    if function.name in _LAZY:
-        return (_choose if function.name == "if" else _short_circuit)(function, node, context)
-    args = [arg.value if type(arg) is Literal else value_of(arg, context) for arg in node.args]
-    if function.name in _NAMED and type(args[0]) is str:
+    if name in _LAZY:
+        return (_choose if name == "if" else _short_circuit)(function, node, context)
+    args = []
+    for arg in node.args:
+        args.append(arg.value if type(arg) is Literal else value_of(arg, context))
+    if name in _NAMED and type(args[0]) is str:
         return function.body(context, args[0])
     value = apply(function, args, context)
     if not function.contextual and isinstance(value, (str, list)) and len(value) > _LARGE:

@@ -1,8 +1,8 @@
 """A hand-written parser for pipeline expressions."""
 
 import re
+from dataclasses import dataclass
 from functools import lru_cache
-from typing import NamedTuple
 
 from adflint.expressions.errors import ExpressionError, LimitError, Undocumented
 from adflint.expressions.references import Reference, references_in
@@ -23,7 +23,8 @@ _KEYWORDS = {"true": True, "false": False, "null": None}
 _MAX_DIGITS = 30
 
 
-class Expression(NamedTuple):
+@dataclass(slots=True)
+class Expression:
     """A parsed string. With neither a `root` nor an `error`, its syntax is undocumented and its value unknown."""
 
     text: str
@@ -31,6 +32,9 @@ class Expression(NamedTuple):
     error: ExpressionError | None = None
     calls: tuple[Call, ...] = ()
     references: tuple[Reference, ...] = ()
+
+    def __hash__(self) -> int:
+        return hash(self.text)
 
 
 def is_expression(text: str) -> bool:

@@ -1,5 +1,6 @@
 """Works an unknown out again once more is known of its inputs."""
 
+from operator import is_
 from typing import NoReturn
 
 from adflint.expressions.context import Context
@@ -43,7 +44,10 @@ class Reducer(Context):
                 return self.facts.value_of(value)
             owner = self._once(value.owner, done)
             untouched = owner is value.owner and owner.term.lower() not in self._facts_text
-            return value if untouched and "#" not in owner.term else select(owner, value.key, True, self.facts)
+            if untouched and "#" not in owner.term:
+                return value
+            part = select(owner, value.key, True, self.facts)
+            return value if owner is value.owner and isinstance(part, Input) and part.term == value.term else part
         if (given := self.facts.value_of(value)) is not value or value.function == "unknown" or not value.args:
             return given
         first = self._once(value.args[0], done)
@@ -52,4 +56,6 @@ class Reducer(Context):
         args = [first, *[self._once(arg, done) for arg in value.args[1:]]]
         if value.function in (".", "?."):
             return select(args[0], args[1], value.function == "?.", self.facts)
-        return apply(FUNCTIONS[value.function.lower()], args, self)
+        function = FUNCTIONS[value.function.lower()]
+        # Only a contextual function looks at the facts itself.
+        return value if not function.contextual and all(map(is_, args, value.args)) else apply(function, args, self)

@@ -1,7 +1,7 @@
 """What an expression reads from outside itself."""
 
 from collections.abc import Iterable
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from adflint.expressions.syntax import Call, Literal, Selector
 
@@ -24,7 +24,8 @@ _WHOLE = {
 }
 
 
-class Reference(NamedTuple):
+@dataclass(slots=True, unsafe_hash=True)
+class Reference:
     """One read.
 
     `kind` is parameter, variable, activity, global, library, system, dataset, linkedService, item, trigger, clock
@@ -39,7 +40,7 @@ class Reference(NamedTuple):
     @property
     def keys(self) -> tuple[str | int | None, ...]:
         """The path in lower case, such as `("output", "firstrow", "id")`."""
-        return tuple(selector.name for selector in self.path)
+        return tuple([selector.name for selector in self.path])
 
 
 def references_in(calls: Iterable[Call]) -> tuple[Reference, ...]:

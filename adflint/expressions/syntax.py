@@ -1,33 +1,38 @@
-"""The tree of a parsed expression. Offsets count characters from the start of the whole string."""
+"""The tree of a parsed expression. Offsets count characters from the start of the whole string.
+
+Nodes are shared and never changed. They are not frozen, or named tuples, because those are slower to make or to read.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from dataclasses import dataclass
 
 
-class Literal(NamedTuple):
+@dataclass(slots=True, unsafe_hash=True)
+class Literal:
     value: str | int | float | bool | None
     start: int
     end: int
 
 
-class Selector(NamedTuple):
-    """`.name`, `[key]`, or either after the null-safe `?`."""
+@dataclass(slots=True, unsafe_hash=True, init=False)
+class Selector:
+    """`.name`, `[key]`, or either after the null-safe `?`. `name` is the key in lower case; None if it is computed."""
 
     key: Node
     safe: bool
+    name: str | int | None
 
-    @property
-    def name(self) -> str | int | None:
-        """The key in lower case, or None if it is computed."""
-        if not isinstance(self.key, Literal):
-            return None
-        key = self.key.value
-        return key.lower() if isinstance(key, str) else key if isinstance(key, int) else None
+    def __init__(self, key: Node, safe: bool) -> None:
+        self.key = key
+        self.safe = safe
+        value = key.value if isinstance(key, Literal) else None
+        self.name = value.lower() if isinstance(value, str) else value if isinstance(value, int) else None
 
 
-class Call(NamedTuple):
+@dataclass(slots=True, unsafe_hash=True)
+class Call:
     """A call and the selectors that follow it. `function` is in lower case, `spelling` as written."""
 
     function: str
@@ -38,7 +43,8 @@ class Call(NamedTuple):
     end: int
 
 
-class Interpolation(NamedTuple):
+@dataclass(slots=True, unsafe_hash=True)
+class Interpolation:
     """Text with `@{...}` in it. The text between the expressions is held as literals."""
 
     parts: tuple[Node, ...]

@@ -1,6 +1,7 @@
 """Ways to say what a run shows, for the before and after of a repair."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from adflint.analysis.expression_proofs import shown
 from adflint.analysis.hindsight import Hindsight
@@ -60,7 +61,7 @@ def result_of_call(fault: Fault) -> Outcome:
             seen = Hindsight(trace, step, twin)
             if not seen.passes_by(now):
                 try:
-                    said.append(f"{now.spelling}() gives {shown(value_of(now._replace(selectors=()), seen))}")
+                    said.append(f"{now.spelling}() gives {shown(value_of(replace(now, selectors=()), seen))}")
                 except ExpressionError:
                     return f"{now.spelling}() fails"
         return said[0] if said else f"{call.spelling}() is not evaluated"

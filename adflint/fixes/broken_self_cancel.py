@@ -41,7 +41,7 @@ def _retype(draft: Draft, request: Activity) -> bool:
     url = as_text(request.setting("url"))
     root = parse(url).root
     texts = {one for spelling in (spellings(root) if root else ()) for one in spelling if isinstance(one, Literal)}
-    for _, start, end in texts:
+    for start, end in ((one.start, one.end) for one in texts):
         if (typed := url[start:end].translate(_DASHES)) != url[start:end]:
             replace(draft, pointer, start, end, typed)
     return pointer in draft.stretches

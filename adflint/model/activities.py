@@ -69,7 +69,7 @@ class Activity:
 
     __slots__ = (
         *("_sites", "ancestry", "branches", "edges", "inactive", "index", "key", "kind", "mark", "name", "pipeline"),
-        *("pointer", "raw", "scope", "settings", "successors", "type"),
+        *("_reads", "containers", "enabled", "pointer", "raw", "scope", "settings", "successors", "type"),
     )
 
     def __init__(self, raw: dict[str, Json], pipeline: Pipeline, scope: Scope, pointer: Pointer) -> None:
@@ -83,6 +83,10 @@ class Activity:
         self.kind = self.type.lower()
         self.settings = as_object(raw.get("typeProperties"))
         self.inactive = as_text(raw.get("state")).lower() == "inactive"
+        owner = scope.owner
+        # The containers around it, innermost first, and whether they and it are all active.
+        self.containers: list[Activity] = [owner, *owner.containers] if owner else []
+        self.enabled: bool = not self.inactive and (owner is None or owner.enabled)
         # The status that an inactive activity stands in with.
         self.mark = BY_NAME.get(as_text(raw.get("onInactiveMarkAs")).lower(), SUCCEEDED)
         self.edges: tuple[Edge, ...] = ()
@@ -92,6 +96,7 @@ class Activity:
         self.index = 0
         self.ancestry = 0
         self._sites: tuple[Site, ...] | None = None
+        self._reads: dict[str | None, list[Reference]] = {}
 
     def __repr__(self) -> str:
         return f"<{self.type} {self.name}>"
@@ -102,7 +107,7 @@ class Activity:
 
     def setting(self, *pointer: str | int) -> Json:
         """A value under `typeProperties`, out of its expression wrapper."""
-        return unwrap(dig(self.settings, *pointer))
+        return unwrap(dig(self.settings, *pointer)) if not pointer or pointer[0] in self.settings else None
 
     @property
     def description(self) -> str:
@@ -120,24 +125,15 @@ class Activity:
             own = [entry for entry in self.settings.items() if not (self.branches and entry[0] in INNER_LISTS)]
             collect_sites(own, ("typeProperties",), sites)
             collect_sites([(key, self.raw[key]) for key in _EVALUATED if key in self.raw], (), sites)
-            self._sites = tuple(sorted(sites, key=lambda site: str(site.pointer)) if len(sites) > 1 else sites)
+            self._sites = tuple(sorted(sites))
         return self._sites
 
     def references(self, kind: str | None = None) -> list[Reference]:
         """What its expressions read, or only the reads of one kind."""
-        return [read for site in self.sites for read in site.expression.references if kind in (None, read.kind)]
-
-    @property
-    def containers(self) -> list[Activity]:
-        """The containers around it, innermost first."""
-        owner = self.scope.owner
-        return [owner, *owner.containers] if owner else []
-
-    @property
-    def enabled(self) -> bool:
-        """Whether it and the containers around it are active."""
-        owner = self.scope.owner
-        return not self.inactive and (owner is None or owner.enabled)
+        if kind not in self._reads:
+            reads = (read for site in self.sites for read in site.expression.references)
+            self._reads[kind] = [read for read in reads if kind in (None, read.kind)]
+        return self._reads[kind]
 
     def inner(self) -> list[Activity]:
         """Everything inside it, at any depth."""
@@ -151,11 +147,11 @@ class Activity:
         """Whether `other`, or a container around it, has finished whenever this activity starts."""
         if self.scope is other.scope:
             return bool(self.ancestry >> other.index & 1)
-        return any(
-            late.scope is early.scope and late.ancestry >> early.index & 1
-            for late in (self, *self.containers)
-            for early in (other, *other.containers)
-        )
+        for late in (self, *self.containers):
+            for early in (other, *other.containers):
+                if late.scope is early.scope:
+                    return bool(late.ancestry >> early.index & 1)
+        return False
 
     @property
     def variable(self) -> str:

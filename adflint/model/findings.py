@@ -115,7 +115,8 @@ class Fix(NamedTuple):
 class Finding(NamedTuple):
     """One or more members, as reported. The first member gives the anchor and the proof.
 
-    `fix_note` says how to have adflint repair it, or why it could not.
+    The harm has been seen in a run by now. Shrinking that run and putting it in words waits until an output shows
+    the `proof`. So does the `fix_note`, which says how to have adflint repair it, or why it could not.
     """
 
     rule: str
@@ -129,7 +130,15 @@ class Finding(NamedTuple):
     activity: str | None
     related: tuple[str, ...]
     fingerprint: str
-    proof: Proof
+    write_proof: Callable[[], Proof]
     members: tuple[Member, ...]
     fix: Fix | None = None
-    fix_note: str = ""
+    write_fix_note: Callable[[], str] = str
+
+    @property
+    def proof(self) -> Proof:
+        return self.write_proof()
+
+    @property
+    def fix_note(self) -> str:
+        return self.write_fix_note()

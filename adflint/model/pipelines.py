@@ -40,7 +40,11 @@ class Pipeline(Resource):
 
     def of_kind(self, *kinds: str) -> list[Activity]:
         """The active activities of these lower-case types."""
-        return [activity for activity in self.active if activity.kind in kinds]
+        return [] if self._kinds.isdisjoint(kinds) else [one for one in self.active if one.kind in kinds]
+
+    @cached_property
+    def _kinds(self) -> set[str]:
+        return {activity.kind for activity in self.active}
 
     def writers(self, variable: str) -> list[Activity]:
         """The active activities that set or append to the variable."""

@@ -3,6 +3,7 @@
 from functools import cached_property
 from typing import NamedTuple
 
+from adflint.model.census import Census, census_of
 from adflint.model.documents import Document, Json, Place, Pointer
 from adflint.model.properties import Site, as_object, as_text, collect_sites
 
@@ -75,6 +76,10 @@ class Resource:
     @cached_property
     def parameters(self) -> dict[str, Declaration]:
         return declarations(self.properties.get("parameters"))
+
+    @cached_property
+    def census(self) -> Census:
+        return census_of(self.properties)
 
     @cached_property
     def sites(self) -> tuple[Site, ...]:

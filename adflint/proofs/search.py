@@ -116,12 +116,14 @@ class Search:
 
     def _try(self, plan: Plan) -> tuple[Found | None, Trace]:
         scenario, harm = self._scenario(plan), self._goal.harm
-        key = self._goal.pipeline, frozenset(plan.answers.items()), self._follow, repr(self._goal.base)
-        if earlier := self._solved.get(key):
+        key = self._goal.pipeline, frozenset(plan.answers.items()), self._follow, repr([*self._goal.base])
+        # Values that do not serve this goal are unlikely to serve the next.
+        if earlier := self._solved.pop(key, None):
             trace = self._run(earlier._replace(activities=scenario.activities))
             if harm(trace) and not any(one.step.activity in plan.answers for one in trace.decisions):
                 found = self._confirm(trace)
                 if found and not found.assumed and all(is_undocumented(one.condition) for one in trace.decisions):
+                    self._solved[key] = earlier
                     return found._replace(borrowed=True), trace
         solver = Solver(Facts.of(scenario.values))
         trace = self._run(scenario, independent=True)

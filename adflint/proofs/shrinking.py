@@ -24,7 +24,7 @@ def shrink(goal: Goal, found: Found, run: Callable[[Scenario], Trace]) -> Trace:
                 solved &= smaller.activities == trace.scenario.activities
                 trace, shrinking = attempt, True
                 break
-    return run(_without_unused(trace))
+    return trace.under(_without_unused(trace))
 
 
 def _assumed(trace: Trace) -> set[str]:
@@ -47,7 +47,7 @@ def _without_unused(trace: Trace) -> Scenario:
 def _smaller(goal: Goal, scenario: Scenario, solved: bool) -> Iterator[Scenario]:
     """The scenario without each line in turn. The failures that the goal is about stay."""
     asked = {*goal.base.activities, *(activity.name for activity in goal.fail)}
-    for field in ("activities", "assume", "parameters", "values", "global_parameters"):
+    for field in ("assume", "activities", "parameters", "values", "global_parameters"):
         lines = getattr(scenario, field)
         for name in lines:
             if field == "activities":

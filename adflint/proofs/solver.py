@@ -91,16 +91,19 @@ class Solver:
                 self._facts[term] = value
         return Verdict.SOLVED
 
-    def _pending(self, wanted: Sequence[Constraint]) -> list[Unknown] | None:
-        """The conditions that are still unknown, or None if one has come out wrong."""
+    def _pending(self, wanted: Sequence[Constraint]) -> list[Constraint] | None:
+        """What is left of the conditions that are still unknown, or None if one has come out wrong."""
         try:
             results = self._reducer.reduce([one.condition for one in wanted])
         except ExpressionError:
             return None
-        pairs = zip(results, wanted, strict=True)
-        if any(not isinstance(result, Unknown) and result is not one.wanted for result, one in pairs):
-            return None
-        return [result for result in results if isinstance(result, Unknown)]
+        pending = []
+        for result, one in zip(results, wanted, strict=True):
+            if isinstance(result, Unknown):
+                pending.append(Constraint(result, one.wanted))
+            elif result is not one.wanted:
+                return None
+        return pending
 
     def _search(self, wanted: Sequence[Constraint], changed: frozenset[str]) -> bool:
         pending = self._pending(wanted)
@@ -122,11 +125,11 @@ class Solver:
         self._conclusive &= not stuck or self._tries > 0
         return False
 
-    def _moves(self, pending: list[Unknown], changed: frozenset[str]) -> Iterator[tuple[Unknown, Value, set[str]]]:
+    def _moves(self, pending: list[Constraint], changed: frozenset[str]) -> Iterator[tuple[Unknown, Value, set[str]]]:
         """Values for the first open unknown. A default is tried first, so that it is overridden only if it must be."""
         found = [
             one
-            for test in pending
+            for test, _ in pending
             for one in choices(test, [True, False])
             if one.unknown.term.lower() not in self._facts
         ]

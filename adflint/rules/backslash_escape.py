@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from adflint.analysis.expression_proofs import prove_value, shown
 from adflint.analysis.hindsight import Hindsight
@@ -94,7 +95,7 @@ def _is_read_as_it_stands(use: Use) -> bool:
 
 
 def _evidence(use: Use, sought: str | None, context: Context) -> Evidence | None:
-    call = use.call._replace(selectors=())
+    call = replace(use.call, selectors=())
 
     reads = use.written.site.expression.references
     of_an_error = sought and any(

@@ -3,7 +3,7 @@
 from bisect import bisect
 from collections.abc import Iterator
 
-from adflint.analysis.links import KIND_NAMES, Link, is_generated, links
+from adflint.analysis.links import KIND_NAMES, Link, is_generated, links, plainly_resolves
 from adflint.model.factories import FABRIC, Factory
 from adflint.model.findings import ERROR, STATIC, Fault
 from adflint.model.resources import Resource
@@ -23,7 +23,7 @@ def check(resource: Resource, context: Context) -> Iterator[Fault]:
     factory = context.factory
     # Fabric refers to items by id, and a deployed id cannot be resolved from files.
     kinds = frozenset() if factory.service == FABRIC else _CHECKED & factory.complete
-    found = links(resource) if kinds else []
+    found = links(resource) if kinds and not plainly_resolves(resource, factory, kinds) else []
     missing = [link for link in found if link.kind in kinds and not factory.has(link.kind, link.name)]
     for link in {(one.activity, one.kind, one.name.lower()): one for one in reversed(missing)}.values():
         activity, what = link.activity, KIND_NAMES[link.kind]

@@ -1,6 +1,7 @@
 """A date format whose letters do not mean what its author thinks."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from adflint.analysis.date_letters import corrected, slips
 from adflint.analysis.expression_proofs import prove_failure, prove_value, shown
@@ -60,8 +61,8 @@ def _custom(use: Use, pattern: str, place: Place, context: Context) -> Iterator[
 
 
 def _wrong_text(use: Use, meant: str, context: Context) -> Evidence | None:
-    call, position = use.call._replace(selectors=()), use.position
-    repaired = call._replace(args=(*call.args[:position], Literal(meant, 0, 0), *call.args[position + 1 :]))
+    call, position = replace(use.call, selectors=()), use.position
+    repaired = replace(call, args=(*call.args[:position], Literal(meant, 0, 0), *call.args[position + 1 :]))
 
     def tell(seen: Hindsight) -> str | None:
         got, due = seen.value(call), seen.value(repaired)

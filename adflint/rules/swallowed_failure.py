@@ -1,13 +1,14 @@
 """A failure after which the run still ends Succeeded."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 
 from adflint.analysis.aftermath import Aftermath, aftermath
 from adflint.analysis.failures import can_fail, prove_green
 from adflint.analysis.reachability import failure_sources, runs_cleanly
 from adflint.analysis.roles import RUNS_SQL
 from adflint.analysis.swallowing import Hiding, cancelled_fail, hiding
-from adflint.model.activities import Activity
+from adflint.model.factories import Factory
 from adflint.model.findings import ERROR, NOTE, WARNING, Evidence, Fault, Label
 from adflint.model.pipelines import Pipeline
 from adflint.model.wording import quoted
@@ -46,7 +47,7 @@ def _fault(after: Aftermath, shape: Hiding, evidence: Evidence, context: Context
         remedy = f'Add a Fail activity with an On fail arrow from "{after.last_failed.name}".'
     if procedure := next((one for one in after.handlers if one.kind in RUNS_SQL), None):
         remedy += f' (The SQL of "{procedure.name}" is assumed not to raise an error.)'
-    if blind := _blind_callers(failing, context):
+    if blind := _blind_callers(failing.pipeline, context.factory):
         remedy += f" Until then, the On fail path in {quoted(blind)} misses this failure."
     return Fault(
         _LEVELS[shape],
@@ -63,8 +64,9 @@ def _fault(after: Aftermath, shape: Hiding, evidence: Evidence, context: Context
     )
 
 
-def _blind_callers(failing: Activity, context: Context) -> list[str]:
-    calls = context.factory.callers(failing.pipeline)
+@lru_cache(maxsize=1)
+def _blind_callers(pipeline: Pipeline, factory: Factory) -> list[str]:
+    calls = factory.callers(pipeline)
     return sorted(
         {call.pipeline.name for call in calls if any(call in failure_sources(one) for one in call.successors)}
     )

@@ -30,16 +30,19 @@ _VERSION_1 = r"(?i)(?<![@$#{])\{(?:year|month|day|hour|minute|slice)\}"
 
 @rule(EXPRESSIONS, ERROR, "An expression lacks its @ or braces, so its text is sent as it is", kinds=HOLD_EXPRESSIONS)
 def check(resource: Resource, context: Context) -> Iterator[Fault]:
-    for activity in resource.active if isinstance(resource, Pipeline) else (None,):
-        texts: list[tuple[Pointer, str]] = []
-        collect_texts("(", activity.raw if activity else resource.properties, (), texts)
-        for pointer, text in texts:
-            if pointer[0] not in _SENT:
-                continue
-            for stray in strays(text):
-                yield from _stray(Written(resource, activity, Site(pointer, parse(text))), stray, context)
+    if any(strays(text) for text in resource.census.texts if "(" in text and text.rfind("@")):
+        for activity in resource.active if isinstance(resource, Pipeline) else (None,):
+            yield from _strays(resource, activity, context)
     if resource.kind == "dataset":
         yield from _version_1_paths(resource)
+
+
+def _strays(resource: Resource, activity: Activity | None, context: Context) -> Iterator[Fault]:
+    texts: list[tuple[Pointer, str]] = []
+    collect_texts("(", activity.raw if activity else resource.properties, (), texts)
+    for pointer, text in texts:
+        for stray in strays(text) if pointer[0] in _SENT else ():
+            yield from _stray(Written(resource, activity, Site(pointer, parse(text))), stray, context)
 
 
 def _stray(written: Written, stray: Stray, context: Context) -> Iterator[Fault]:

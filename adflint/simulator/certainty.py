@@ -69,7 +69,7 @@ def _type(node: Node, owner: Activity | Resource) -> str | None:
 
 
 def _require_accepted(function: Function, node: Call, types: list[str | None]) -> None:
-    for position, found in enumerate(types):
+    for position, found in enumerate(types) if any(function.accepts) else ():
         place = min(position, len(function.takes) - 1)
         accepted, arg = function.accepts[place], node.args[position]
         possible = {"integer", "float"} if found == "number" else {found} - {"null"}

@@ -78,16 +78,16 @@ def input_plan(activity: Activity, factory: Factory, postpone: bool) -> InputPla
 
 
 def evaluate_inputs(simulation: Simulation, step: Step) -> None:
-    plan = simulation.plan_for(step.activity).inputs
-    inputs = step.inputs = Inputs({}, {}, {})
-    if not (plan.risky or plan.certain or plan.datasets):
+    risky, certain, datasets, certain_datasets = plan = simulation.plan_for(step.activity).inputs
+    if not (risky or certain or datasets):
         return
     context = StepContext(simulation, step)
-    if plan.risky:
-        evaluate_sites(plan.risky, context, inputs.values)
-    if not plan.certain_datasets:
+    if risky:
+        step.inputs = Inputs()
+        evaluate_sites(risky, context, step.inputs.values)
+    if not certain_datasets:
         _evaluate_rest(simulation, step, plan, context)
-    elif plan.certain or plan.datasets:
+    elif certain or datasets:
         step.postponed = partial(_evaluate_postponed, simulation, step, plan, context)
 
 

@@ -1,6 +1,6 @@
 """What is documented of each activity type's output. Shapes are open: only the keys in `absent` are never there."""
 
-from adflint.expressions.values import Shape, Unknown
+from adflint.expressions.values import ANYTHING, Shape, Unknown
 from adflint.model.activities import CALLS, Activity
 from adflint.model.properties import as_flag, as_list
 
@@ -60,7 +60,7 @@ def output_shape(activity: Activity) -> Shape:
         asked = {field.lower() for field in fields}
         shapes = {key: shape for key, shape in _METADATA.items() if key in asked}
         return Shape("object", shapes, frozenset({*_METADATA, "firstrow"} - asked))
-    return _SHAPES.get(activity.kind, Shape())
+    return _SHAPES.get(activity.kind, ANYTHING)
 
 
 def failed_output_shape(activity: Activity) -> Shape:

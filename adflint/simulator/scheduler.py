@@ -1,6 +1,7 @@
 """The virtual clock. Activities are generators that yield what they wait for."""
 
 from collections.abc import Callable, Generator, Sequence
+from functools import partial
 from heapq import heappop, heappush
 from itertools import count
 from typing import Any
@@ -15,24 +16,13 @@ Process = Generator[float | Callable[[Resume], None], None, Any]
 class Scheduler:
     def __init__(self) -> None:
         self.now = 0.0
-        self._queue: list[tuple[float, int, Run, Resume]] = []
+        # Things due at one time happen in the order in which they were asked for.
+        self._queue: list[tuple[float, int, Process, Run, Resume]] = []
         self._order = count()
 
-    def after(self, seconds: float, run: Run, action: Resume) -> None:
-        """Things due at one time happen in the order in which they were asked for."""
-        heappush(self._queue, (self.now + seconds, next(self._order), run, action))
-
     def start(self, process: Process, run: Run, done: Resume) -> None:
-        def resume() -> None:
-            wanted = next(process, None)
-            if wanted is None:
-                done()
-            elif callable(wanted):
-                wanted(lambda: self.after(0, run, resume))
-            else:
-                self.after(wanted, run, resume)
-
-        self.after(0, run, resume)
+        """Start a process, or wake one."""
+        heappush(self._queue, (self.now, next(self._order), process, run, done))
 
     def together(self, processes: Sequence[Process], run: Run) -> Process:
         """Wait for processes that run side by side."""
@@ -50,8 +40,16 @@ class Scheduler:
         return self._queue[0][0] if self._queue else None
 
     def drain(self) -> None:
-        while self._queue:
-            time, _, run, action = heappop(self._queue)
-            if run.cancelled_by is None:
-                self.now = time
-                action()
+        queue = self._queue
+        while queue:
+            time, _, process, run, done = heappop(queue)
+            if run.cancelled_by is not None:
+                continue
+            self.now = time
+            wanted = next(process, None)
+            if wanted is None:
+                done()
+            elif callable(wanted):
+                wanted(partial(self.start, process, run, done))
+            else:
+                heappush(queue, (time + wanted, next(self._order), process, run, done))

@@ -10,7 +10,6 @@ from adflint.expressions.facts import Facts
 from adflint.expressions.timestamps import Timestamp
 from adflint.expressions.values import Input, Shape, Value
 from adflint.model.activities import Activity
-from adflint.model.documents import Pointer
 from adflint.model.factories import Factory
 from adflint.model.memory import remembered
 from adflint.model.pipelines import Pipeline
@@ -22,7 +21,7 @@ from adflint.simulator.arguments import first_value, omitted_parameter, open_par
 from adflint.simulator.certainty import leaves_outputs_whole
 from adflint.simulator.decisions import Decider
 from adflint.simulator.dependencies import is_due, scope_status, status_without_running
-from adflint.simulator.inputs import InputPlan, StepFailed, input_plan
+from adflint.simulator.inputs import StepFailed, input_plan
 from adflint.simulator.outputs import output_shape
 from adflint.simulator.scenario import Outcome, Scenario
 from adflint.simulator.scheduler import Resume, Scheduler
@@ -52,12 +51,13 @@ class Mode(NamedTuple):
 REAL = Mode()
 
 
-class Plan(NamedTuple):
+class Plan:
     """What is the same for an activity in every run."""
 
-    inputs: InputPlan
-    payloads: list[tuple[Pointer, str]]
-    output: Shape
+    def __init__(self, activity: Activity, factory: Factory, postpone: bool) -> None:
+        self.inputs = input_plan(activity, factory, postpone)
+        self.payloads = payloads(activity)
+        self.output = output_shape(activity)
 
 
 def simulate(factory: Factory, pipeline: Pipeline, scenario: Scenario, mode: Mode = REAL) -> Trace:
@@ -98,9 +98,7 @@ class Simulation:
     def plan_for(self, activity: Activity) -> Plan:
         plan = self._plans.get(activity)
         if plan is None:
-            plan = self._plans[activity] = Plan(
-                input_plan(activity, self.factory, self._postpone), payloads(activity), output_shape(activity)
-            )
+            plan = self._plans[activity] = Plan(activity, self.factory, self._postpone)
         return plan
 
     def timestamp(self, offset: float = 0) -> Value:
@@ -145,7 +143,7 @@ class Simulation:
                 run.status, run.refusals = "Rejected", refused
                 return done()
             self.trace.admission_waived = True
-        run.variables = {key: Write(first_value(variable), None) for key, variable in run.pipeline.variables.items()}
+        run.variables = _first_values(run.pipeline)
         run.system = system_variables(self, run)
         frame = run.frame = Frame(run.pipeline.scope, run, None)
 
@@ -181,7 +179,9 @@ class _Pass:
 
     def _begin(self, activity: Activity) -> Step:
         step = self._frame.steps[activity.index] = Step(activity, self._frame, self._simulation.clock.now)
-        self._simulation.trace.add(step)
+        trace = self._simulation.trace
+        trace.steps.append(step)
+        trace.by_activity[activity].append(step)
         return step
 
     def _advance(self, ready: list[Activity]) -> None:
@@ -208,12 +208,17 @@ class _Pass:
         """Record the status, and give the activities that have nothing more to wait for."""
         self._frame.statuses[step.activity.index] = step.status
         self._left -= 1
-        ready = []
+        ready, waiting = [], self._waiting
         for successor in step.activity.successors:
-            self._waiting[successor.index] -= 1
-            if not self._waiting[successor.index]:
+            waiting[successor.index] -= 1
+            if not waiting[successor.index]:
                 ready.append(successor)
         return ready
+
+
+@remembered
+def _first_values(pipeline: Pipeline) -> dict[str, Write]:
+    return {key: Write(first_value(variable), None) for key, variable in pipeline.variables.items()}
 
 
 @remembered

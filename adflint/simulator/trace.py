@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Callable
+from copy import copy
 from typing import TYPE_CHECKING, NamedTuple
 
 from adflint.expressions.errors import ExpressionError
@@ -100,28 +102,22 @@ class Frame:
 class Step:
     """What became of an activity in one frame. `attempts` is 0 if it did not run."""
 
-    # Most steps leave most of these alone, so the class holds the defaults.
-    status = ANY
-    attempts = 0
-    # Which execution of its activity this is, from 1.
-    number = 0
-    # How many identical passes of an Until it stands for.
-    repeats = 1
-    scripted = False
-    # What the scenario says of its first attempt.
-    outcome = SUCCEEDS
-    output: Value = None
-    failure: Failure | None = None
-    # The variable's new value, for Set Variable and Append Variable.
-    written: Value = None
-    # A remark for people, such as why the status is unknown.
-    note = ""
-    timed_out = False
-    child: Run | None = None
-    record: Value = None
-    # Set when it starts. In a search, part of it may wait in `postponed` until somebody looks.
-    inputs: Inputs | None = None
-    postponed: Callable[[], None] | None = None
+    __slots__ = (
+        *("activity", "attempts", "child", "end", "failure", "frame", "frames", "inputs", "note", "number", "outcome"),
+        *(
+            "output",
+            "path",
+            "postponed",
+            "record",
+            "repeats",
+            "run",
+            "scripted",
+            "start",
+            "status",
+            "timed_out",
+            "written",
+        ),
+    )
 
     def __init__(self, activity: Activity, frame: Frame, start: float) -> None:
         self.activity = activity
@@ -130,6 +126,26 @@ class Step:
         self.path = frame.run.path + activity.name
         self.start = self.end = start
         self.frames: list[Frame] = []
+        self.status = ANY
+        self.attempts = 0
+        # Which execution of its activity this is, from 1.
+        self.number = 0
+        # How many identical passes of an Until it stands for.
+        self.repeats = 1
+        self.scripted = self.timed_out = False
+        # What the scenario says of its first attempt.
+        self.outcome = SUCCEEDS
+        self.output: Value = None
+        self.failure: Failure | None = None
+        # The variable's new value, for Set Variable and Append Variable.
+        self.written: Value = None
+        # A remark for people, such as why the status is unknown.
+        self.note = ""
+        self.child: Run | None = None
+        self.record: Value = None
+        # In a search, part of it may wait in `postponed` until somebody looks.
+        self.inputs: Inputs | None = None
+        self.postponed: Callable[[], None] | None = None
 
     def __repr__(self) -> str:
         return f"<step {self.path}>"
@@ -138,7 +154,8 @@ class Step:
         if finish := self.postponed:
             self.postponed = None
             finish()
-        return self.inputs or Inputs({}, {}, {})
+        self.inputs = self.inputs or Inputs()
+        return self.inputs
 
     @property
     def values(self) -> dict[Pointer, Value]:
@@ -178,12 +195,15 @@ class DatasetUse(NamedTuple):
     values: dict[Pointer, Value]
 
 
-class Inputs(NamedTuple):
+class Inputs:
     """What a step was given: its expressions' values and its datasets by pointer, and the variables that it read."""
 
-    values: dict[Pointer, Value]
-    datasets: dict[Pointer, DatasetUse]
-    reads: dict[str, Write]
+    __slots__ = ("datasets", "reads", "values")
+
+    def __init__(self) -> None:
+        self.values: dict[Pointer, Value] = {}
+        self.datasets: dict[Pointer, DatasetUse] = {}
+        self.reads: dict[str, Write] = {}
 
 
 class Trace:
@@ -199,19 +219,21 @@ class Trace:
         # Set if one of adflint's budgets ended the simulation.
         self.stopped = ""
         self.admission_waived = False
-        self._by_activity: dict[Activity, list[Step]] = {}
+        self.by_activity: defaultdict[Activity, list[Step]] = defaultdict(list)
 
     @property
     def status(self) -> str:
         return self.run.status
 
-    def add(self, step: Step) -> None:
-        self.steps.append(step)
-        self._by_activity.setdefault(step.activity, []).append(step)
+    def under(self, scenario: Scenario) -> Trace:
+        """The same run, for a scenario that only leaves out lines which the run never came to use."""
+        same = copy(self)
+        same.scenario = scenario
+        return same
 
     def steps_of(self, activity: Activity) -> list[Step]:
         """Every step of the activity, skipped ones too."""
-        return self._by_activity.get(activity, [])
+        return self.by_activity.get(activity, [])
 
     def runs_of(self, activity: Activity) -> list[Step]:
         return [step for step in self.steps_of(activity) if step.attempts]

@@ -79,11 +79,11 @@ def test_hidden_findings_are_marked(report):
 
 
 def test_fix_note_is_shown_when_there_is_one(report):
-    noted = changed(report, {"fix_note": "It can be repaired."})
+    noted = changed(report, {"write_fix_note": lambda: "It can be repaired."})
     assert "\n        It can be repaired.\n" in render("text", noted)
     assert "It can be repaired." in render("markdown", noted)
     assert json.loads(render("json", noted))["findings"][0]["fix"] == "It can be repaired."
-    assert "fix" not in json.loads(render("json", changed(report, {"fix_note": ""})))["findings"][0]
+    assert "fix" not in json.loads(render("json", changed(report, {"write_fix_note": str})))["findings"][0]
 
 
 @pytest.mark.parametrize(
@@ -105,7 +105,7 @@ def test_junit_cases_and_gitlab_errors_do_not_collapse(report):
 
 def test_markdown_fits_in_a_comment_and_keeps_the_worst(report):
     proof = report.findings[0].proof
-    huge = {"level": "error", "message": "é" * 99_999, "proof": proof._replace(steps=proof.steps * 999)}
+    huge = {"level": "error", "message": "é" * 99_999, "write_proof": lambda: proof._replace(steps=proof.steps * 999)}
     report = changed(report, *[{}] * 999, huge)
     report.errors.extend(ReadError(f"{number}.json", "is not JSON") for number in range(2000))
     text = render("markdown", report)
@@ -139,7 +139,7 @@ def test_sarif_stays_under_ten_megabytes_gzipped(report, caplog):
 
 def test_sarif_flow_keeps_both_ends_of_a_long_proof(report):
     proof = report.findings[0].proof
-    (result,) = sarif_run(changed(report, {"proof": proof._replace(steps=proof.steps * 400)}))["results"]
+    (result,) = sarif_run(changed(report, {"write_proof": lambda: proof._replace(steps=proof.steps * 400)}))["results"]
     steps = [one["location"]["message"]["text"] for one in result["codeFlows"][0]["threadFlows"][0]["locations"]]
     assert len(steps) <= 1000
     assert f"Run: {1200 - len(steps) + 1} steps are left out here" in steps

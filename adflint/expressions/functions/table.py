@@ -2,7 +2,8 @@
 
 import sys
 from collections.abc import Callable, Sequence
-from typing import NamedTuple, TypeVar
+from dataclasses import dataclass
+from typing import TypeVar
 
 from adflint.expressions.context import Context
 from adflint.expressions.errors import ExpressionError, LimitError, Undocumented
@@ -18,7 +19,8 @@ _ALIASES = {"number": "integer|float", "timestamp": "string", "format": "string"
 VALIDATORS: dict[str, Callable[[str], object]] = {}
 
 
-class Function(NamedTuple):
+@dataclass(slots=True, eq=False)
+class Function:
     """`takes` names each argument's type as the signature writes it; the last one repeats.
 
     A `strict` function fails on another type; any other gives unknown. A `partial` one is also called with
@@ -48,6 +50,8 @@ class Function(NamedTuple):
 
     def check_types(self, args: Sequence[Value]) -> bool:
         """Whether the arguments fit, as far as their types are known."""
+        if not any(self.accepts):
+            return True
         fit = True
         last = len(self.takes) - 1
         for index, arg in enumerate(args):
