@@ -19,6 +19,7 @@ UNREACHED = "Unreached"
 class Effect(NamedTuple):
     """One failure in a run of its own pipeline. `status` is the run's, or Unreached if no run gets to the activity.
 
+    It is also Unknown if the search for such a run went over its budget.
     `handlers` ran only because of it, `skipped` would have run without it, and `continued` come after it and ran
     regardless. `notified` are the handlers and continued steps that tell somebody. `statuses` has each activity that
     the run came to. `assumed` is set if the run took a branch that no values back.
@@ -58,7 +59,10 @@ def effect_of(failing: Activity, prover: Prover, roles: Roles) -> Effect:
     """Where the status depends on the branches taken, the run that hides the failure is the one described."""
     pipeline = failing.pipeline
     goal = Goal(pipeline, lambda trace: _failed(trace, failing), fail=[failing])
+    given_up = len(prover.undecided)
     witness = prove_green(aftermath(failing), prover) or prover.prove(goal)
+    if witness is None and len(prover.undecided) > given_up:
+        return Effect(failing, "Unknown")
     # It may fail on its own inputs before anything outside has the chance.
     witness = witness or prover.prove(goal._replace(harm=lambda trace: [s for s in trace.runs_of(failing) if s.failed]))
     if witness is None:

@@ -34,7 +34,7 @@ def back(solver: Solver, trace: Trace, required: Collection[Activity], others_to
     for one in needed if verdict is Verdict.OPEN else ():
         wanted = constraints(one, one.answer)
         if (alone := solver.solve(wanted)) is not Verdict.SOLVED:
-            if alone is Verdict.REFUTED or Solver(Facts()).solve(wanted) is not Verdict.OPEN:
+            if alone is Verdict.REFUTED or Solver(Facts(), solver.given_up).solve(wanted) is not Verdict.OPEN:
                 return None
             unsolved.append(one)
     agreed = True

@@ -12,6 +12,8 @@ from adflint.expressions.timestamps import Timestamp
 from adflint.expressions.values import Derived, Input, Unknown, Value, is_known, type_of
 
 _BOTH = [True, False]
+# Each function on the way to an input may multiply the values to try.
+_MOST_VALUES = 30
 _PLAIN: dict[str | None, list[Value]] = {
     "string": ["a", "b"],
     "integer": [1, 0, 2],
@@ -124,7 +126,7 @@ def _through(value: Derived, wanted: list[Value]) -> Iterator[Choice]:
     else:
         targets = [_argument_values(value, position, wanted) for position in range(len(args))]
     for arg, target in zip(args, targets, strict=True):
-        yield from choices(arg, target)
+        yield from choices(arg, target[:_MOST_VALUES])
 
 
 def _is_plain_parameter(value: Value) -> bool:

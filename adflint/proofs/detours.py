@@ -24,10 +24,12 @@ def detours(
     """Change what a blocking container reads, or take another branch where one failed or may set a flag."""
     further = attempt._replace(detours=attempt.detours + 1)
     blocked = list(deviations(plan, trace))
-    for step in blocked:
-        for activity, status in _influences(step.activity):
-            if activity not in attempt.wanted:
-                yield further._replace(wanted={**attempt.wanted, activity: status})
+    influences = [one for step in blocked for one in _influences(step.activity)]
+    if around := _around([activity for activity, _ in influences], plan, trace):
+        yield further._replace(answers={**attempt.answers, **around})
+    for activity, status in influences:
+        if activity not in attempt.wanted and not (status == COMPLETED and trace.runs_of(activity)):
+            yield further._replace(wanted={**attempt.wanted, activity: status})
     for choice, step in {step.activity: step for step in trace.steps if step.frames}.items():
         if choice.kind in CHOICES and choice not in plan.answers and choice.pipeline in within:
             sets_flag = blocked and any(inner.variable for inner in choice.inner())
@@ -35,6 +37,17 @@ def detours(
                 for branch in choice.branches:
                     if branch is not step.frames[0].scope:
                         yield further._replace(answers={**attempt.answers, choice: (answer_for(branch),)})
+
+
+def _around(writers: list[Activity], plan: Plan, trace: Trace) -> dict[Activity, tuple[Answer, ...]]:
+    """Answers that pass by all these at once, where only an assumed answer led to them."""
+    free = {one.step.activity for one in trace.decisions if one.step.activity.kind in CHOICES} - plan.answers.keys()
+    answers: dict[Activity, tuple[Answer, ...]] = {}
+    for writer in writers:
+        if (choice := writer.scope.owner) and choice in free and trace.runs_of(writer):
+            for other in [branch for branch in choice.branches if branch is not writer.scope][-1:]:
+                answers[choice] = (answer_for(other),)
+    return answers
 
 
 @remembered

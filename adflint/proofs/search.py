@@ -51,6 +51,7 @@ class Search:
         self._simulate = run
         self._runs = 0
         self._cut_short = False
+        self._given_up: set[object] = set()
         # How each pipeline of the goal is reached from the entry.
         self._calls: dict[Pipeline, Activity | None] = {goal.pipeline: None}
         for call in follow:
@@ -125,7 +126,7 @@ class Search:
                 if found and not found.assumed and all(is_undocumented(one.condition) for one in trace.decisions):
                     self._solved[key] = earlier
                     return found._replace(borrowed=True), trace
-        solver = Solver(Facts.of(scenario.values))
+        solver = Solver(Facts.of(scenario.values), self._given_up)
         trace = self._run(scenario, independent=True)
         if not harm(trace) and any(deviations(plan, trace)):
             # A default or the clock stands in the way. See whether other values would do.

@@ -17,6 +17,8 @@ from adflint.simulator.scenario import Answer, Scenario
 from adflint.simulator.trace import Decision
 
 MAX_TRIES = 400
+# A try counts once more for every so many functions in the conditions.
+_FUNCTIONS_PER_TRY = 40
 
 
 class Verdict(Enum):
@@ -53,9 +55,13 @@ def default_of(root: Input) -> Value:
 
 
 class Solver:
-    """Gathers values over several calls. What one call has settled, later ones keep."""
+    """Gathers values over several calls. What one call has settled, later ones keep.
 
-    def __init__(self, given: Facts) -> None:
+    `given_up` holds the questions that used up all their tries. The solvers of one search share it.
+    """
+
+    def __init__(self, given: Facts, given_up: set[object] | None = None) -> None:
+        self.given_up = set() if given_up is None else given_up
         self._facts = Facts(given)
         self._reducer = Reducer(self._facts)
         self._chosen: dict[str, Unknown] = {}
@@ -78,9 +84,14 @@ class Solver:
             return True
 
     def solve(self, wanted: Sequence[Constraint]) -> Verdict:
+        question = tuple((term_of(one.condition), one.wanted) for one in wanted)
+        if question in self.given_up:
+            return Verdict.OPEN
         self._tries, self._conclusive = 0, all(is_covered(one.condition) for one in wanted)
         before = set(self._chosen)
         if not self._search(wanted, frozenset()):
+            if self._tries > MAX_TRIES:
+                self.given_up.add(question)
             return Verdict.REFUTED if self._conclusive else Verdict.OPEN
         # The last value was needed, or the search would have ended without it.
         for term in [term for term in self._chosen if term not in before][:-1]:
@@ -112,7 +123,7 @@ class Solver:
         stuck = True
         for unknown, value, opened in self._moves(pending, changed):
             stuck = False
-            self._tries += 1
+            self._tries += 1 + sum(one.size for one, _ in wanted if isinstance(one, Derived)) // _FUNCTIONS_PER_TRY
             if self._tries > MAX_TRIES:
                 self._conclusive = False
                 return False

@@ -197,6 +197,16 @@ def test_branch_on_a_flag_or_a_status_fails_what_sets_it():
         assert reach(*activities).scenario == {"activities": {"Load": {"status": "Failed"}}}
 
 
+def test_branch_for_no_bad_items_passes_by_every_step_that_notes_one():
+    def sift(name):
+        note = if_(f"Bad {name}", "@equals(item().status, 'Failed')", [set_variable(f"Note {name}", "v", "bad")])
+        return for_each(name, f"@{ROW}.{name}", [note], "Read", isSequential=True)
+
+    loops = [sift(name) for name in "ABCD"]
+    proof = reach(lookup("Read"), *loops, behind("empty(variables('v'))", after="A; B; C; D"))
+    assert proof.assumed == ()
+
+
 def test_guard_that_would_fail_the_run_is_passed():
     guard = if_("Guard", f"@empty({P}text)", [procedure("Log"), fail("Stop", "Log")])
     assert reach(guard, copy("Target", "Guard")).scenario == {"parameters": {"text": "a"}}
