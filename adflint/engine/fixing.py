@@ -57,6 +57,9 @@ class Fixer:
                         fix := self._next(version, current[original])
                     ):
                         version, current[original] = fix.version, fix.resource
+                        # Another repair of the same fault may have been refused first.
+                        for member, _, _ in fix.changes:
+                            self.reasons.pop(identity(member), None)
                         applied[original] += [
                             Applied(one.rule, repair.summary, shown) for one, repair, shown in fix.changes
                         ]

@@ -11,13 +11,14 @@ from hypothesis import strategies as st
 
 from adflint.engine import fixing
 from adflint.fixes._drafts import dependency
-from adflint.fixes._repairs import Repair
+from adflint.fixes._repairs import Repair, repairers
 from adflint.fixes._text_edits import apply_edits, text_edits
 from adflint.model.documents import Document
 from adflint.model.statuses import FAILED, SKIPPED
+from adflint.rules._catalogue import all_rules
 from adflint.sources import rewriting
 from builders import copy, pipeline, procedure, save, save_factory, wait
-from helpers import run
+from helpers import ROOT, run
 
 TRY_CATCH = pipeline(copy("Copy café"), procedure("Log error", "Copy café:F"))
 FIX = ("--fix", "--unsafe-fixes")
@@ -44,7 +45,15 @@ def test_plain_fix_and_diff_leave_the_file_alone(file):
     assert "add --unsafe-fixes" in run("check", file, "--fix").stdout
     preview = run("check", file, "--diff", "--unsafe-fixes")
     assert (preview.exit_code, '+\t\t\t\t"type": "Fail",' in preview.stdout) == (1, True)
+    assert "Not fixed" not in preview.stderr
     assert file.read_bytes() == before
+
+
+def test_every_fix_is_in_the_docs():
+    manual = (ROOT / "docs/fixes.md").read_text("utf-8")
+    for rule in all_rules():
+        page = (ROOT / "rules" / rule / "README.md").read_text("utf-8")
+        assert bool(repairers(rule)) == ("adflint check --fix" in page) == (f"`{rule}`" in manual), rule
 
 
 def test_suppressed_fault_is_not_fixed(tmp_path):

@@ -8,7 +8,7 @@ from adflint.rules._catalogue import all_rules
 from helpers import FIXTURES, findings
 
 CASES = {file.parent: json.loads(file.read_bytes()) for file in sorted((FIXTURES / "cases").glob("*/case.json"))}
-FOLDERS = [folder for folder, case in CASES.items() if case["rule"] in all_rules()]
+FOLDERS = list(CASES)
 
 
 @pytest.mark.parametrize("folder", FOLDERS, ids=lambda folder: folder.name)
