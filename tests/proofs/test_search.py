@@ -2,11 +2,10 @@
 
 import pytest
 
-from adflint.proofs import graph_search, search
+from adflint.proofs import graph_search, search, solver
+from adflint.proofs import prover as proving
 from adflint.proofs.goals import Goal
 from adflint.proofs.prover import Prover
-from adflint.simulator.scenario import Scenario
-from adflint.simulator.simulation import simulate
 from builders import (
     activity,
     call,
@@ -17,6 +16,7 @@ from builders import (
     lookup,
     pipeline,
     procedure,
+    return_values,
     set_variable,
     switch,
     until,
@@ -24,42 +24,7 @@ from builders import (
     web,
 )
 from generated import in_memory
-
-PARAMETERS = {
-    "text": "string",
-    "number": "int",
-    "flag": "bool",
-    "list": "array",
-    "config": "object",
-    "preset": ("string", "off"),
-    "none": ("array", []),
-}
-P = "pipeline().parameters."
-ROW = "activity('Read').output.firstRow"
-
-
-def reach(*activities, children=(), targets=("Target",)):
-    """The proof that the targets all run, replayed; or None."""
-    variables = {"v": "String", "n": "Integer"}
-    factory, main = in_memory(pipeline(*activities, parameters=PARAMETERS, variables=variables), *children)
-    wanted = [main.find(name) for name in targets]
-
-    def harm(trace):
-        return [trace.runs_of(one)[0] for one in wanted] if all(map(trace.runs_of, wanted)) else None
-
-    prover = Prover(factory)
-    witness = prover.prove(Goal(main, harm, wanted))
-    assert prover.undecided == []
-    if witness is None:
-        return None
-    proof = witness.proof()
-    assert harm(simulate(factory, main, Scenario.from_json(proof.scenario)))
-    return proof
-
-
-def behind(condition, taken=True, name="If", target="Target", after="Read"):
-    branches = ([copy(target)], []) if taken else ([], [copy(target)])
-    return if_(name, f"@{condition}", *branches, after=after)
+from reaching import ROW, P, behind, reach
 
 
 @pytest.mark.parametrize("taken", [True, False])
@@ -99,6 +64,19 @@ def behind(condition, taken=True, name="If", target="Target", after="Read"):
         "equals(formatDateTime(pipeline().TriggerTime, 'HH'), '03')",
         "equals(pipeline().DataFactory, 'prod')",
         "equals(pipeline().globalParameters.env, 'prod')",
+        f"equals({ROW}.left, {ROW}.right)",
+        f"equals({P}flag, false)",
+        f"equals({P}text, 'a')",
+        f"equals(if({P}flag, {P}text, 'y'), 'x')",
+        f"equals(sub({P}number, 5), 12)",
+        f"equals(mul({P}number, 1), 12)",
+        f"bool({P}text)",
+        f"empty({P}config)",
+        f"equals(length(toLower({P}text)), 3)",
+        f"equals(length(split({P}text, '_')), 3)",
+        f"contains('orders', {P}text)",
+        f"equals(json(trim({P}text)).mode, 'delta')",
+        "equals(dayOfMonth(utcNow()), 31)",
     ],
 )
 def test_branch_is_entered_with_values(condition, taken):
@@ -243,3 +221,81 @@ def test_search_that_runs_out_of_budget_is_undecided(monkeypatch, module, budget
     prover, target = Prover(factory), main.find("Target")
     assert prover.prove(Goal(main, lambda trace: trace.runs_of(target), [target])) is None
     assert prover.undecided == [target]
+
+
+def test_search_whose_runs_are_cut_short_is_undecided(monkeypatch):
+    monkeypatch.setattr(proving, "MAX_SEARCH_STEPS", 1)
+    factory, main = in_memory(pipeline(copy("Load"), copy("Target", "Load")))
+    prover, target = Prover(factory), main.find("Target")
+    assert prover.prove(Goal(main, lambda trace: trace.runs_of(target), [target])) is None
+    assert prover.undecided == [target]
+
+
+def test_solver_that_runs_out_of_tries_assumes_and_does_not_refute(monkeypatch):
+    monkeypatch.setattr(solver, "MAX_TRIES", 0)
+    assert reach(lookup("Read"), behind(f"equals({P}number, 3)")).assumed
+
+
+def test_only_the_condition_that_cannot_be_solved_is_assumed():
+    hard = behind(f"equals(base64({P}text), 'eA==')", name="Hard", target="A")
+    proof = reach(lookup("Read"), hard, behind(f"equals({P}number, 3)", target="B"), targets="AB")
+    assert (proof.scenario, len(proof.assumed)) == ({"parameters": {"number": 3}}, 1)
+
+
+@pytest.mark.parametrize(
+    "container",
+    [
+        if_("Aside", f"@{P}flag", [copy("Inner")]),
+        for_each("Aside", f"@{P}list", [copy("Inner")]),
+        switch("Aside", f"@{P}text", {"x": [copy("Inner")]}),
+    ],
+)
+def test_assumption_counts_only_if_the_harm_rests_on_it(monkeypatch, container):
+    monkeypatch.setattr(solver, "MAX_TRIES", 0)
+    beside = reach(container, copy("Target", "Aside"))
+    assert beside.assumed == ()
+    assert beside.steps[-1].text.endswith('(this run assumes the branch of "Aside")')
+    assert len(reach(container, targets=["Inner"]).assumed) == 1
+
+
+def test_one_default_is_kept_where_another_value_would_do():
+    proof = reach(lookup("Read"), behind(f"and(not(empty({P}preset)), not(empty({P}none)))"))
+    assert proof.scenario == {"values": {f"length({P}none)": 1}}
+
+
+def test_value_that_is_not_needed_is_left_out():
+    proof = reach(lookup("Read"), behind(f"or(and({P}flag, not({P}flag)), equals({P}number, 3))"))
+    assert proof.scenario == {"parameters": {"number": 3}}
+
+
+def test_flag_is_set_by_taking_the_other_branch():
+    choose = if_("Choose", f"@{P}flag", [wait("Leave")], [set_variable("Flag", "v", "set")])
+    assert reach(choose, behind("equals(variables('v'), 'set')", after="Choose")).scenario == {
+        "parameters": {"flag": False}
+    }
+
+
+def test_status_of_a_step_further_back_is_changed_by_failing_it():
+    steps = copy("Load"), copy("Log", "Load:C"), behind("equals(activity('Load').Status, 'Failed')", after="Log")
+    assert reach(*steps).scenario == {"activities": {"Load": {"status": "Failed"}}}
+
+
+@pytest.mark.parametrize("answer", ["go", "stop"])
+def test_child_whose_return_value_steers_is_run(answer):
+    child = pipeline(return_values("Answer", next=answer), name="Ask")
+    keep = set_variable("Keep", "v", "@activity('Ask').output.pipelineReturnValue.next", "Ask")
+    proof = reach(call("Ask", "Ask"), keep, behind("equals(variables('v'), 'go')", after="Keep"), children=[child])
+    assert (proof and proof.scenario) == ({} if answer == "go" else None)
+
+
+def test_nothing_is_reached_behind_a_grandchild_that_always_fails():
+    children = pipeline(call("Deeper", "Last"), name="Middle"), pipeline(fail("Stop"), name="Last")
+    assert reach(call("Call", "Middle"), copy("Target", "Call"), children=children) is None
+
+
+def test_values_of_an_earlier_proof_are_not_kept_unless_needed():
+    first = if_("If", f"@equals({P}text, 'x')", [copy("Before")])
+    factory, main = in_memory(pipeline(first, copy("Target", "If"), parameters={"text": "string"}))
+    prover, target = Prover(factory), main.find("Target")
+    goal = Goal(main, lambda trace: trace.runs_of(target), [target])
+    assert prover.prove(goal).proof() == prover.prove(goal).proof()

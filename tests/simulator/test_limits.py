@@ -1,0 +1,116 @@
+"""What the service refuses, and where the simulator gives up."""
+
+import pytest
+
+import adflint
+from builders import (
+    call,
+    copy,
+    fail,
+    for_each,
+    if_,
+    inactive,
+    pipeline,
+    save_factory,
+    set_variable,
+    switch,
+    until,
+    wait,
+    web,
+)
+from simulated import COUNT, event
+
+
+def test_inactive_activity_whose_effect_is_undocumented(run):
+    assert run(inactive(copy("Off"), "Failed"))["status"] == "Unknown"
+    assert run(copy("Copy"), inactive(web("Alert", "Copy:F")))["status"] == "Succeeded"
+    assert run(copy("Copy"), inactive(web("Alert", "Copy:F")), fail("Stop", "Alert"))["status"] == "Unknown"
+
+
+@pytest.mark.parametrize(
+    ("activities", "reason"),
+    [
+        ([copy("A", "B"), copy("B", "A"), copy("C", "B")], '"A" and "B" depend on each other'),
+        ([copy("A", "Gone")], "not in the same list"),
+        ([copy("A"), if_("If", "@equals(1, 1)", [copy("A")])], "two activities are named"),
+        ([copy("A", query="@concat(")], "does not parse"),
+        ([copy("A"), copy("B", query="@activity('A').output")], "does not depend on it"),
+        ([set_variable("A", "v", "@variables('V')")], "from itself"),
+        ([for_each("A", "@range(0, 1)", [], batchCount=51)], "the limit is 50"),
+        ([wait(f"W{n}") for n in range(121)], "the limit is 120"),
+    ],
+)
+def test_refused_pipeline_runs_only_if_admission_is_waived(run, activities, reason):
+    result = run(*activities)
+    assert (result["status"], result["activities"], len(result["refusals"])) == ("Rejected", {}, 1)
+    assert reason in result["reason"]
+    assert run(*activities, waiveAdmission=True)["activities"]
+
+
+@pytest.mark.parametrize(
+    ("activities", "child", "message"),
+    [
+        ([call("Again", "Main")], [], "more than 200 deep"),
+        (
+            [for_each("Loop", "@range(0, 100000)", [call("Call", "Child")])],
+            [for_each("Inner", "@range(0, 100000)", [wait("W")])],
+            "50,000 steps",
+        ),
+        ([until("Loop", "@equals(variables('n'), -1)", COUNT, timeout="90.00:00:00")], [], "50,000 steps"),
+        (
+            [
+                until(
+                    "Loop",
+                    "@equals(variables('v'), '')",
+                    [
+                        set_variable("A", "w", "x@{variables('v')}@{variables('v')}"),
+                        set_variable("B", "v", "@variables('w')", "A"),
+                    ],
+                )
+            ],
+            [],
+            "adflint's limit",
+        ),
+        ([copy("Deep", query="@" + "trim(" * 500 + "'x'" + ")" * 500)], [], "nested more than 150"),
+        ([copy("Xml", query="@xml('<!DOCTYPE a [<!ENTITY b \"c\">]><a>&b;</a>')")], [], "DOCTYPE"),
+        (
+            [copy("Xml", query=f"@xpath(xml('<a>{'<b/>' * 500}</a>'), 'count(//*[count(//*[count(//*)])])')")],
+            [],
+            "XPath",
+        ),
+    ],
+    ids=["recursion", "nested ranges", "endless counter", "doubling text", "deep expression", "entities", "xpath"],
+)
+def test_runaway_ends_with_a_message(run, activities, child, message):
+    result = run(*activities, children=[pipeline(*child, name="Child")])
+    assert result["status"] == "Unknown"
+    assert message in result["reason"]
+
+
+@pytest.mark.parametrize(("extra", "status"), [(0, "Succeeded"), (1, "Rejected")])
+def test_limits_are_inclusive(tmp_path, extra, status):
+    definitions = [
+        pipeline(*(wait(f"Wait {n}") for n in range(120 + extra))),
+        pipeline(parameters={f"p{n}": "string" for n in range(50 + extra)}),
+        pipeline(switch("Route", "a", {f"case {n}": [] for n in range(25 + extra)})),
+        pipeline(for_each("Loop", "@range(0, 1)", [wait("Wait")], batchCount=50 + extra)),
+    ]
+    assert [adflint.simulate(save_factory(tmp_path, one), "Main")["status"] for one in definitions] == [status] * 4
+
+
+def test_loop_over_too_many_items_fails(run):
+    result = run(for_each("Loop", "@pipeline().parameters.items", [wait("Wait")]), assume={"Loop": 100_001})
+    assert event(result, "Loop")["error"] == "A ForEach takes at most 100,000 items, not 100,001"
+
+
+def test_each_circle_is_refused_once_and_the_rest_can_still_run(run):
+    steps = wait("A", "B; Free"), wait("B", "A"), wait("Behind", "B"), wait("Self", "Self"), wait("Free")
+    assert run(*steps)["refusals"] == ['"A" and "B" depend on each other', '"Self" depends on itself']
+    assert run(*steps)["reason"].endswith("(and 1 other reason)")
+    waived = run(*steps, waiveAdmission=True)
+    assert (waived["status"], waived["executions"], waived["duration"]) == ("Unknown", {"Free": 1}, 60)
+
+
+def test_waived_syntax_error_gives_unknown(run):
+    result = run(set_variable("Set", "v", "@concat("), waiveAdmission=True)
+    assert (result["status"], "syntax error" in result["variables"]["v"]) == ("Succeeded", True)
