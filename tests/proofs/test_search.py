@@ -6,6 +6,7 @@ from adflint.proofs import graph_search, search, solver
 from adflint.proofs import prover as proving
 from adflint.proofs.goals import Goal
 from adflint.proofs.prover import Prover
+from adflint.simulator.scenario import Scenario
 from builders import (
     activity,
     call,
@@ -299,3 +300,20 @@ def test_values_of_an_earlier_proof_are_not_kept_unless_needed():
     prover, target = Prover(factory), main.find("Target")
     goal = Goal(main, lambda trace: trace.runs_of(target), [target])
     assert prover.prove(goal).proof() == prover.prove(goal).proof()
+
+
+def test_choice_on_the_way_goes_the_other_way_if_the_values_say_so():
+    aside = if_("Aside", f"@equals({P}text, 'x')", [wait("Yes")], [wait("No")])
+    proof = reach(aside, behind(f"equals({P}text, 'y')", after="Aside"))
+    assert (proof.scenario, proof.assumed) == ({"parameters": {"text": "y"}}, ())
+
+
+def test_nothing_rests_on_a_comparison_with_null():
+    assert reach(lookup("Read"), behind(f"greater({P}number, null)")) is None
+
+
+def test_lines_that_the_harm_does_not_need_are_dropped():
+    factory, main = in_memory(pipeline(copy("Other"), copy("Target"), parameters={"a": "string", "b": "string"}))
+    target, base = main.find("Target"), Scenario(parameters={"a": "x", "b": "y"})
+    goal = Goal(main, lambda trace: trace.runs_of(target), [target], base=base)
+    assert Prover(factory).prove(goal).proof().scenario == {}
