@@ -56,6 +56,7 @@ def compare(factory, scratch):
     rows = {
         "Floor: read and parse the JSON": [sys.executable, "-c", FLOOR, factory],
         f"adflint check, {len(files):,} pipelines": [*ADFLINT, "check", factory],
+        "adflint check --format json": [*ADFLINT, "check", factory, "--format", "json"],
         "adflint check, the median file": [*ADFLINT, "check", files[len(files) // 2]],
         "adflint check, the largest file": [*ADFLINT, "check", files[-1]],
         "adflint check, ten times the pipelines": [*ADFLINT, "check", tenfold(layout, scratch / "tenfold")],

@@ -9,14 +9,13 @@ from adflint.analysis.written import Written
 from adflint.expressions.syntax import Call, Literal
 from adflint.expressions.values import Value, plain, term_of
 from adflint.model.findings import STATIC, Evidence, Proof
-from adflint.proofs.goals import Goal, Remark
+from adflint.proofs.goals import NO_LINES, Goal, Remark
 from adflint.proofs.prover import Prover, Witness
 from adflint.simulator.narration import shorten
 from adflint.simulator.scenario import Scenario
 from adflint.simulator.simulation import Mode
 from adflint.simulator.trace import Step, Trace
 
-NO_VALUES = Scenario()
 _VALUE_LINES = ("parameters", "values", "global_parameters")
 
 # Says what a step's values show, or nothing if they do not show the harm.
@@ -30,7 +29,7 @@ def shown(value: Value) -> str:
 
 
 def prove_failure(
-    prover: Prover, written: Written, call: Call, kinds: Container[str], base: Scenario = NO_VALUES
+    prover: Prover, written: Written, call: Call, kinds: Container[str], base: Scenario = NO_LINES
 ) -> Evidence | None:
     """A run in which the call itself, or one of its selectors, fails with one of these kinds of error."""
     if written.activity is None:
@@ -77,7 +76,7 @@ def prove_value(
     node: Call | Literal,
     tell: Teller,
     wishes: Wishes | None = None,
-    base: Scenario = NO_VALUES,
+    base: Scenario = NO_LINES,
 ) -> Evidence | None:
     """A run in which the node is evaluated and `tell` sees the harm. `wishes` make the proof's values concrete."""
     activity = written.activity

@@ -140,7 +140,8 @@ def _raises(activity: Activity) -> bool:
         return True
     if activity.branches:
         return False
-    if has_word((*words(activity.name), *words(as_text(activity.setting("storedProcedureName")))), _RAISE_WORDS):
+    names = f"{activity.name} {as_text(activity.setting('storedProcedureName'))}"
+    if ("raise" in names.lower() or "throw" in names.lower()) and has_word(words(names), _RAISE_WORDS):
         return True
     if activity.kind in RUNS_SQL:
         return any(_SQL_RAISE.search(text) for _, text in strings_in(activity.settings))

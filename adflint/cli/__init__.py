@@ -58,6 +58,8 @@ def main() -> None:
     gc.set_threshold(1_000_000, 20, 100)
     try:
         cli(prog_name="adflint")
-    finally:
-        # Nor is there any point in collecting them on the way out.
-        gc.freeze()
+    except SystemExit as leaving:
+        # Nor is there any point in freeing them on the way out. All output has been flushed by now.
+        if isinstance(leaving.code, int):
+            os._exit(leaving.code)
+        raise

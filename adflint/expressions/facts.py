@@ -3,9 +3,10 @@
 import re
 from collections.abc import Mapping
 
-from adflint.expressions.values import Unknown, Value
+from adflint.expressions.values import Derived, Unknown, Value
 
 _EXECUTION = re.compile(r"(?<=\))#\d+")
+_FEW = 20
 
 
 def any_execution(term: str) -> str:
@@ -28,6 +29,12 @@ class Facts(dict[str, Value]):
 
     def value_of(self, unknown: Unknown) -> Value:
         return self.about(unknown.term, unknown) if self else unknown
+
+    def result_of(self, call: Derived) -> Value:
+        """Like `value_of`, but a call's term is slow to write, and few facts are about calls."""
+        if len(self) < _FEW and f"{call.function.lower()}(" not in "".join(self):
+            return call
+        return self.value_of(call)
 
     def mention(self, unknown: Unknown) -> bool:
         """Whether any fact is about this value or a part of it."""

@@ -2,6 +2,7 @@
 
 import json
 import re
+from functools import lru_cache
 from typing import NoReturn
 
 from adflint.expressions.errors import LimitError, Undocumented
@@ -69,8 +70,11 @@ def broken_by_quote(value: Value) -> bool:
     single quotes, as the service allows.
     """
     text = with_holes(value).lstrip()
-    if not text.startswith(("{", "[")):
-        return False
+    return text.startswith(("{", "[")) and _runs_on(text)
+
+
+@lru_cache(maxsize=256)
+def _runs_on(text: str) -> bool:
     end = 0
     for string in _STRING.finditer(text):
         between = text[end : string.start()]

@@ -14,12 +14,20 @@ class Census(NamedTuple):
 
 
 def census_of(value: Json) -> Census:
-    found, level = Census(set(), []), [value]
+    texts, references = found = Census(set(), [])
+    level = [value]
     while level:
-        holders = [one for one in level if type(one) is not str]
-        objects = [one for one in holders if type(one) is dict]
-        found.texts.update([one for one in level if type(one) is str], *objects)
-        found.references.extend([one for one in objects if "referenceName" in one])
+        holders: list[Json] = []
+        for one in level:
+            if type(one) is str:
+                texts.add(one)
+            elif type(one) is dict:
+                holders.append(one)
+                texts.update(one)
+                if "referenceName" in one:
+                    references.append(one)
+            elif type(one) is list:
+                holders.append(one)
         # All their members, at a tenth of the cost of a loop.
-        level = gc.get_referents(*objects, *[one for one in holders if type(one) is list])
+        level = gc.get_referents(*holders)
     return found

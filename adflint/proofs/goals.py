@@ -8,6 +8,8 @@ from adflint.model.pipelines import Pipeline
 from adflint.simulator.scenario import Answer, Outcome, Scenario
 from adflint.simulator.trace import Step, Trace
 
+NO_LINES = Scenario()
+
 
 class Remark(NamedTuple):
     """A step of the proof with something that the harm test saw in it, such as the value that it read."""
@@ -37,7 +39,7 @@ class Goal(NamedTuple):
     outcomes: Mapping[Activity, tuple[Outcome, ...]] = {}
     answers: Mapping[Activity, tuple[Answer, ...]] = {}
     follow: Sequence[Activity] = ()
-    base: Scenario = Scenario()
+    base: Scenario = NO_LINES
     explore: bool = False
     searched: str = ""
 

@@ -11,7 +11,7 @@ from adflint.model.pipelines import Pipeline
 from adflint.model.statuses import COMPLETED, FAILED, SUCCEEDED
 from adflint.proofs.backing import back, is_undocumented, other_answers
 from adflint.proofs.detours import Attempt, away_from_fail, detours, deviations
-from adflint.proofs.goals import Goal, Undecided
+from adflint.proofs.goals import NO_LINES, Goal, Undecided
 from adflint.proofs.plans import Plan, plans
 from adflint.proofs.solver import Solver
 from adflint.simulator.admission import refusals
@@ -35,6 +35,10 @@ class Found(NamedTuple):
     assumed: tuple[Decision, ...]
     # Whether its values were taken over from an earlier search, so that some may not be needed.
     borrowed: bool = False
+
+
+def _text_of(base: Scenario) -> str:
+    return "" if base is NO_LINES else repr(base)
 
 
 class Search:
@@ -117,7 +121,7 @@ class Search:
 
     def _try(self, plan: Plan) -> tuple[Found | None, Trace]:
         scenario, harm = self._scenario(plan), self._goal.harm
-        key = self._goal.pipeline, frozenset(plan.answers.items()), self._follow, repr([*self._goal.base])
+        key = self._goal.pipeline, frozenset(plan.answers.items()), self._follow, _text_of(self._goal.base)
         # Values that do not serve this goal are unlikely to serve the next.
         if earlier := self._solved.pop(key, None):
             trace = self._run(earlier._replace(activities=scenario.activities))

@@ -42,8 +42,6 @@ class Contents:
                     self.refuse(resource.kind, error)
                 else:
                     self.add(resource, factory)
-                    # Counting takes half as long now, while the data is still in the processor's cache.
-                    _ = resource.census
 
     def refuse(self, kind: str, error: ReadError) -> None:
         self.errors.append(error)

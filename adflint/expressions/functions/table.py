@@ -109,7 +109,7 @@ def apply(entry: Function, args: list[Value], context: Context) -> Value:
             return entry.body(context, *args) if entry.contextual else entry.body(*args)
     except (Undocumented, OverflowError):
         pass
-    return context.facts.value_of(Derived(entry.name, tuple(args), entry.returns))
+    return context.facts.result_of(Derived(entry.name, tuple(args), entry.returns))
 
 
 def known(*values: Value) -> None:
