@@ -7,6 +7,7 @@ from adflint.model.activities import Activity
 from adflint.model.statuses import COMPLETED, FAILED, SKIPPED, SUCCEEDED
 from adflint.model.wording import count
 from adflint.proofs.goals import Goal, Harm
+from adflint.proofs.prover import Prover, Witness
 from adflint.simulator.trace import Step, Trace
 
 
@@ -30,15 +31,16 @@ def skipped_after(activity: Activity, ran: Sequence[Activity] = (), failed: Sequ
     return harm
 
 
-def never_runs(activity: Activity) -> Goal:
-    """One run to illustrate what the complete search found: it meets the first arrow, and still skips the activity."""
+def prove_never_runs(activity: Activity, prover: Prover) -> Witness | None:
+    """One run to illustrate what the complete search found. If it can, it meets the first arrow."""
     before = count(activity.ancestry.bit_count(), "activity", "activities")
     searched = f'every outcome of the {before} before "{activity.name}" was tried, and none runs it'
     sources = [edge for edge in activity.edges if edge.source and not edge.source.inactive]
     sources.sort(key=lambda edge: (bool(edge.conditions & SUCCEEDED), edge.source.index if edge.source else 0))
     first = sources[0].source if sources else None
+    any_run = Goal(activity.pipeline, skipped_after(activity), [activity.scope.activities[0]], searched=searched)
     if first is None or is_dead(first):
-        root = activity.scope.activities[0]
-        return Goal(activity.pipeline, skipped_after(activity), [root], searched=searched)
+        return prover.prove(any_run)
     failing = [first] if sources[0].conditions & COMPLETED == FAILED and first.kind != "wait" else []
-    return Goal(activity.pipeline, skipped_after(activity, [first], failing), [first], fail=failing, searched=searched)
+    telling = any_run._replace(harm=skipped_after(activity, [first], failing), reach=[first], fail=failing)
+    return prover.prove(telling) or prover.prove(any_run)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from adflint.analysis.dead_ends import is_gate, never_runs, skipped_after
+from adflint.analysis.dead_ends import is_gate, prove_never_runs, skipped_after
 from adflint.analysis.reachability import clean_statuses, failure_sources, is_dead, is_first_dead
 from adflint.analysis.roles import has_word, words
 from adflint.model.activities import Activity
@@ -23,7 +23,7 @@ def check(pipeline: Pipeline, context: Context) -> Iterator[Fault]:
             continue
         names = quoted([source.name for source in sources])
         if is_dead(handler):
-            if is_first_dead(handler) and (evidence := context.prove(never_runs(handler))):
+            if is_first_dead(handler) and (evidence := prove_never_runs(handler, context.prover)):
                 message = f'"{handler.name}" can never run: it needs {names} to fail in the same run, and they cannot'
                 yield _fault(ERROR, message, handler, sources, evidence)
             continue

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from adflint.analysis.dead_ends import is_gate, never_runs
+from adflint.analysis.dead_ends import is_gate, prove_never_runs
 from adflint.analysis.fallbacks import lost_fallback
 from adflint.analysis.reachability import failure_sources, is_first_dead
 from adflint.model.activities import Activity
@@ -22,7 +22,7 @@ def check(pipeline: Pipeline, context: Context) -> Iterator[Fault]:
         # A join that a fallback cannot get through is the fault of fallback-never-rejoins.
         if (lost := lost_fallback(activity, context.roles)) and context.prove(lost.goal):
             continue
-        if evidence := context.prove(never_runs(activity)):
+        if evidence := prove_never_runs(activity, context.prover):
             level, cause, remedy = _diagnosis(activity)
             sources = tuple(edge.source for edge in activity.edges if edge.source)
             message = f'"{activity.name}" can never run: {cause}'

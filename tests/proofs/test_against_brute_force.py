@@ -4,7 +4,7 @@ import json
 import re
 from itertools import product
 
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from adflint.analysis.aftermath import aftermath
@@ -18,7 +18,7 @@ from adflint.simulator.dependencies import possible_outcomes, settle
 from adflint.simulator.results import result_of
 from adflint.simulator.scenario import Scenario
 from adflint.simulator.simulation import Mode, simulate
-from builders import save, save_factory
+from builders import copy, pipeline, save, save_factory, set_variable
 from generated import CHILDREN, RULES, every_run, in_memory, members, pipelines
 from helpers import findings
 
@@ -35,6 +35,14 @@ def test_nothing_called_dead_runs(definition):
 
 
 @given(pipelines(containers=(), most=7))
+@example(
+    pipeline(
+        copy("Load"),
+        set_variable("Cannot fail", "flag", "set", "Load:F"),
+        copy("Dead", "Cannot fail:F; Load:S"),
+        variables={"flag": "String"},
+    )
+)
 def test_no_dead_activity_is_missed(definition):
     factory, main = in_memory(definition)
     fallible = [one.name for one in main.activities if one.kind != "fail"]
@@ -66,6 +74,12 @@ def test_graph_search_gives_exactly_the_possible_statuses(definition, data):
     assert sorted(tuple(way[one] for one in involved) for way in assignments(scope, wanted)) == sorted(possible)
 
 
+def only_failure(activity, trace):
+    """A container that fails by a Fail of its own is a second failure, and the rule takes one at a time."""
+    containers = [step.activity for step in trace.steps if step.failed and step.frames]
+    return all(one in activity.containers or one.follows(activity) for one in containers)
+
+
 @given(pipelines(most=4))
 def test_swallowed_failures_are_those_that_brute_force_finds(definition):
     factory, main = in_memory(definition)
@@ -74,7 +88,8 @@ def test_swallowed_failures_are_those_that_brute_force_finds(definition):
     for activity in main.activities:
         hidden = [failing for failing, trace in green if any(step.failed for step in trace.runs_of(activity))]
         assert hidden or activity not in reported
-        if (activity.name,) in hidden and runs_cleanly(activity):
+        alone = any(failing == (activity.name,) and only_failure(activity, trace) for failing, trace in green)
+        if (activity.name,) in hidden and alone and runs_cleanly(activity):
             after = aftermath(activity)
             meant = after.hidden_by and hiding(after, Roles(factory), factory) is Hiding.MEANT
             assert meant or activity in reported
