@@ -24,7 +24,7 @@ def shrink(goal: Goal, found: Found, run: Callable[[Scenario], Trace]) -> Trace:
                 solved &= smaller.activities == trace.scenario.activities
                 trace, shrinking = attempt, True
                 break
-    return trace.under(_without_unused(trace))
+    return run(_without_unused(trace))
 
 
 def _assumed(trace: Trace) -> set[str]:

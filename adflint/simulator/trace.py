@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable
-from copy import copy
 from typing import TYPE_CHECKING, NamedTuple
 
 from adflint.expressions.errors import ExpressionError
@@ -224,12 +223,6 @@ class Trace:
     @property
     def status(self) -> str:
         return self.run.status
-
-    def under(self, scenario: Scenario) -> Trace:
-        """The same run, for a scenario that only leaves out lines which the run never came to use."""
-        same = copy(self)
-        same.scenario = scenario
-        return same
 
     def steps_of(self, activity: Activity) -> list[Step]:
         """Every step of the activity, skipped ones too."""
