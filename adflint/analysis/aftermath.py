@@ -5,9 +5,9 @@ from typing import NamedTuple
 from adflint.analysis.reachability import clean_statuses
 from adflint.model.activities import Activity, Scope
 from adflint.model.memory import remembered
-from adflint.model.statuses import FAILED, SKIPPED, SUCCEEDED
-from adflint.proofs.plans import succeeding
-from adflint.simulator.dependencies import deciders, scope_status, settle
+from adflint.model.statuses import SKIPPED, SUCCEEDED
+from adflint.proofs.plans import with_failure
+from adflint.simulator.dependencies import deciders, scope_status
 
 
 class Aftermath(NamedTuple):
@@ -34,7 +34,7 @@ def aftermath(failing: Activity) -> Aftermath:
         scope = failed.scope
         if not _before_another_arrow(scope) >> failed.index & 1:
             continue
-        statuses, clean = _with_failure(failed), clean_statuses(scope)
+        statuses, clean = with_failure(failed), clean_statuses(scope)
         after = [
             one for one in scope.activities if one.ancestry >> failed.index & 1 and not statuses[one.index] & SKIPPED
         ]
@@ -55,7 +55,3 @@ def _before_another_arrow(scope: Scope) -> int:
         if edge.source and edge.conditions != SUCCEEDED:
             found |= edge.source.ancestry | 1 << edge.source.index
     return found
-
-
-def _with_failure(failed: Activity) -> list[int]:
-    return settle(failed.scope, lambda one: FAILED if one is failed else succeeding(one))

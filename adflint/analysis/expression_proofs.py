@@ -41,7 +41,7 @@ def prove_failure(
 
 def prove_reaching(prover: Prover, written: Written, node: Call | Literal, goal: Goal) -> Witness | None:
     """Prove the goal, if need be with the failures and values that take the arms of if() in which the node stands."""
-    return next(filter(None, map(prover.prove, _ways_in(prover, written, node, goal))), None)
+    return prover.prove_any(_ways_in(prover, written, node, goal))
 
 
 def _ways_in(prover: Prover, written: Written, node: Call | Literal, goal: Goal) -> Iterator[Goal]:

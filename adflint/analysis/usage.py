@@ -17,11 +17,6 @@ NOUNS = {
 _USED: WeakKeyDictionary[Factory, set[tuple[str, str]]] = WeakKeyDictionary()
 
 
-def is_generated(resource: Resource) -> bool:
-    """Whether Synapse made it along with the workspace."""
-    return "-workspacedefault" in resource.name.lower()
-
-
 def is_used(resource: Resource, factory: Factory) -> bool:
     """Whether another resource refers to it."""
     if factory not in _USED:

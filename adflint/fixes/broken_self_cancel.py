@@ -9,7 +9,7 @@ from adflint.fixes._repairs import NoFix, Repair
 from adflint.fixes._rewriting import replace
 from adflint.model.activities import Activity
 from adflint.model.findings import Fault
-from adflint.model.properties import as_text, is_wrapper
+from adflint.model.properties import as_text
 from adflint.rules._context import Context
 from adflint.simulator.activities.cancelling import Obstacle
 from adflint.simulator.trace import Trace
@@ -37,7 +37,7 @@ def mend_request(draft: Draft, fault: Fault, context: Context) -> Repair:
 
 def _retype(draft: Draft, request: Activity) -> bool:
     """Only in the URL's own text: the name of something that it reads may have such a dash."""
-    pointer = (*request.pointer, "typeProperties", "url", *["value"] * is_wrapper(request.settings.get("url")))
+    pointer = (*request.pointer, *request.setting_pointer("url"))
     url = as_text(request.setting("url"))
     root = parse(url).root
     texts = {one for spelling in (spellings(root) if root else ()) for one in spelling if isinstance(one, Literal)}

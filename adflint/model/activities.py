@@ -7,7 +7,17 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from adflint.expressions.references import Reference
 from adflint.model.documents import Json, Place, Pointer
-from adflint.model.properties import Site, as_flag, as_integer, as_object, as_text, collect_sites, dig, unwrap
+from adflint.model.properties import (
+    Site,
+    as_flag,
+    as_integer,
+    as_object,
+    as_text,
+    collect_sites,
+    dig,
+    is_wrapper,
+    unwrap,
+)
 from adflint.model.statuses import BY_NAME, SUCCEEDED
 
 if TYPE_CHECKING:
@@ -109,6 +119,10 @@ class Activity:
         """A value under `typeProperties`, out of its expression wrapper."""
         return unwrap(dig(self.settings, *pointer)) if not pointer or pointer[0] in self.settings else None
 
+    def setting_pointer(self, *pointer: str) -> Pointer:
+        """Where `setting` finds its value."""
+        return ("typeProperties", *pointer, *["value"] * is_wrapper(dig(self.settings, *pointer)))
+
     @property
     def description(self) -> str:
         return as_text(self.raw.get("description"))
@@ -147,11 +161,16 @@ class Activity:
         """Whether `other`, or a container around it, has finished whenever this activity starts."""
         if self.scope is other.scope:
             return bool(self.ancestry >> other.index & 1)
-        for late in (self, *self.containers):
-            for early in (other, *other.containers):
-                if late.scope is early.scope:
-                    return bool(late.ancestry >> early.index & 1)
-        return False
+        pair = self.side_by_side(other)
+        return pair is not None and pair[0].follows(pair[1])
+
+    def side_by_side(self, other: Activity) -> tuple[Activity, Activity] | None:
+        """It and `other`, or the containers around them, in the innermost list that holds both."""
+        for own in (self, *self.containers):
+            for theirs in (other, *other.containers):
+                if own.scope is theirs.scope:
+                    return own, theirs
+        return None
 
     @property
     def variable(self) -> str:

@@ -35,8 +35,13 @@ def succeeding(activity: Activity) -> int:
     return FAILED if activity.kind == "fail" else SUCCEEDED
 
 
+def with_failure(failed: Activity) -> list[int]:
+    """The statuses in its list when it is the only thing that goes wrong."""
+    return settle(failed.scope, lambda one: FAILED if one is failed else succeeding(one))
+
+
 def fails_its_list(activity: Activity) -> bool:
-    statuses = settle(activity.scope, lambda one: FAILED if one is activity else succeeding(one))
+    statuses = with_failure(activity)
     return statuses[activity.index] == FAILED and scope_status(activity.scope, statuses) == FAILED
 
 

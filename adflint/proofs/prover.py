@@ -1,6 +1,6 @@
 """What rules call to have a harm proved."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from adflint.model.activities import Activity
 from adflint.model.factories import Factory
@@ -43,6 +43,10 @@ class Prover:
             self.undecided.append(next(iter((*goal.reach, *goal.fail, *goal.outcomes, *goal.answers)), None))
             return None
         return Witness(self, goal, found) if found else None
+
+    def prove_any(self, goals: Iterable[Goal]) -> "Witness | None":
+        """The first of the goals that can be proved."""
+        return next(filter(None, map(self.prove, goals)), None)
 
     def refused(self, pipeline: Pipeline, refusal: Refusal) -> "Rejection | None":
         """Evidence that a run of the pipeline is refused for this reason."""

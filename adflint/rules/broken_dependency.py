@@ -44,10 +44,9 @@ def check(pipeline: Pipeline, context: Context) -> Iterator[Fault]:
 
 def _reconnect(activity: Activity, missing: str) -> str:
     if elsewhere := activity.pipeline.find(missing):
-        for late in (activity, *activity.containers):
-            for early in (elsewhere, *elsewhere.containers):
-                if late.scope is early.scope and late is not early:
-                    return f'An arrow cannot cross the edge of a container. Connect "{early.name}" to "{late.name}".'
+        late, early = activity.side_by_side(elsewhere) or (activity, activity)
+        if late is not early:
+            return f'An arrow cannot cross the edge of a container. Connect "{early.name}" to "{late.name}".'
         return f'Remove "{missing}" from dependsOn: an arrow cannot cross the edge of a container.'
     if meant := nearest(missing, (one.name for one in activity.scope.activities if one is not activity)):
         return f'Write "{meant}" in dependsOn, if that is the activity that was meant.'

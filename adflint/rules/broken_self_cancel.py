@@ -29,7 +29,7 @@ _REPAIRS = {
 @rule(CONTROL_FLOW, ERROR, "A Web activity that should cancel the run cannot work")
 def check(pipeline: Pipeline, context: Context) -> Iterator[Fault]:
     for request in filter(asks_to_cancel, pipeline.of_kind("webactivity")):
-        witness = next(filter(None, map(context.prove, _goals(request, context))), None)
+        witness = context.prover.prove_any(_goals(request, context))
         failed = [step for step in witness.trace.runs_of(request) if step.failure] if witness else []
         if witness and (obstacle := next(filter(None, map(obstacle_in, failed)), None)):
             # A placeholder in a parameter's default is there to be overridden.

@@ -21,7 +21,7 @@ def check(pipeline: Pipeline, context: Context) -> Iterator[Fault]:
         statuses = [status for status in (SUCCEEDED, SKIPPED) if may_be(read, status)]
         certain = bool(statuses) and not may_be(read, FAILED)
         for status in statuses if statuses and (certain or not guards(read)) else ():
-            if evidence := next(filter(None, map(context.prove, fails_while(read, 1, status))), None):
+            if evidence := context.prover.prove_any(fails_while(read, 1, status)):
                 reported.add(pair)
                 yield _fault(read, status, certain, evidence)
                 break

@@ -7,7 +7,6 @@ from adflint.analysis.vaults import vault_entries
 from adflint.expressions.json_text import HOLE
 from adflint.model.findings import NOTE, STATIC, WARNING, Fault
 from adflint.model.pipelines import Pipeline
-from adflint.model.properties import is_wrapper
 from adflint.rules._catalogue import SECRETS, rule
 from adflint.rules._context import Context
 
@@ -18,7 +17,7 @@ def check(pipeline: Pipeline, context: Context) -> Iterator[Fault]:
         entries = vault_entries(web, False)
         if not entries:
             continue
-        place = web.place("typeProperties", "url", *["value"] * is_wrapper(web.settings["url"]))
+        place = web.place(*web.setting_pointer("url"))
         # What is filled in at the end of the URL may bring the query with it.
         tails = [entry.string[entry.start() :].lower() for entry in entries]
         if all("api-version" not in tail and HOLE not in tail for tail in tails):

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from adflint.analysis.usage import NOUNS, is_generated
+from adflint.analysis.links import is_generated
+from adflint.analysis.usage import NOUNS
 from adflint.model.findings import NOTE, STATIC, Fault
 from adflint.model.pipelines import Pipeline
 from adflint.model.resources import Resource
@@ -12,7 +13,7 @@ from adflint.rules._context import Context
 
 @rule(HOUSE, NOTE, "A resource or an activity has no description", default=False, kinds=tuple(NOUNS))
 def check(resource: Resource, context: Context) -> Iterator[Fault]:
-    if _is_blank(resource.properties.get("description")) and not is_generated(resource):
+    if _is_blank(resource.properties.get("description")) and not is_generated(resource.name):
         message = f'The {NOUNS[resource.kind]} "{resource.name}" has no description'
         yield Fault(NOTE, message, "Say what it is for under Description, in its properties.", STATIC)
     for activity in resource.active if isinstance(resource, Pipeline) else ():

@@ -29,7 +29,7 @@ def check(pipeline: Pipeline, context: Context) -> Iterator[Fault]:
             level, wait = WARNING if seconds >= context.options.wait_ceiling else NOTE, duration(seconds)
         else:
             continue
-        if evidence := next(filter(None, map(context.prove, _goals(waiter, context))), None):
+        if evidence := context.prover.prove_any(_goals(waiter, context)):
             cause = "it has no timeout" if written is None else f"its timeout is {written}"
             yield Fault(
                 level,

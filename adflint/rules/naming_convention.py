@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from adflint.analysis.usage import NOUNS, is_generated
+from adflint.analysis.links import is_generated
+from adflint.analysis.usage import NOUNS
 from adflint.model.activities import Activity
 from adflint.model.documents import Place
 from adflint.model.findings import STATIC, WARNING, Fault
@@ -23,7 +24,7 @@ def check(resource: Resource, context: Context) -> Iterator[Fault]:
 
 
 def _names(resource: Resource) -> Iterator[tuple[str, str, Activity | None, Place]]:
-    if not is_generated(resource):
+    if not is_generated(resource.name):
         yield resource.kind, resource.name, None, resource.place()
     declared = {"parameter": resource.parameters}
     if isinstance(resource, Pipeline):

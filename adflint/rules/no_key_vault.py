@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from adflint.analysis.credentials import kind_named
+from adflint.analysis.links import is_generated
 from adflint.analysis.secrets import scan
-from adflint.analysis.usage import is_generated
 from adflint.expressions.parser import is_expression
 from adflint.model.findings import STATIC, WARNING, Fault
 from adflint.model.properties import as_text
@@ -23,7 +23,7 @@ from adflint.rules._context import Context
 )
 def check(service: Resource, context: Context) -> Iterator[Fault]:
     # One in plain text is hard-coded-secret's.
-    if is_generated(service) or any(secret.sure for secret in scan(service).secrets):
+    if is_generated(service.name) or any(secret.sure for secret in scan(service).secrets):
         return
     settings = service.settings
     own = [key for key, value in settings.items() if kind_named(key) and _is_stored(value)]

@@ -24,8 +24,7 @@ def check(pipeline: Pipeline, context: Context) -> Iterator[Fault]:
 
 
 def _remedy(reader: Activity, target: Activity) -> str:
-    pairs = ((late, early) for late in (reader, *reader.containers) for early in (target, *target.containers))
-    late, early = next((late, early) for late, early in pairs if late.scope is early.scope)
+    late, early = reader.side_by_side(target) or (reader, target)
     if late is early or early.follows(late):
         return f'"{target.name}" cannot have finished by then. Read the activity that you mean, or reorder the two.'
     return f'Draw an arrow from "{early.name}" to "{late.name}", or read the activity that you mean.'

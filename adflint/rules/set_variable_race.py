@@ -27,8 +27,9 @@ def check(pipeline: Pipeline, context: Context) -> Iterator[Fault]:
 
 def _race(loop: Activity, writers: list[Activity], context: Context) -> Fault | None:
     name = writers[0].variable
-    by_item = [writer for writer in writers if writer in varying(loop, "item", "random")]
-    by_clock = [writer for writer in writers if writer in varying(loop, "clock")]
+    with_item, with_clock = varying(loop, "item", "random"), varying(loop, "clock")
+    by_item = [writer for writer in writers if writer in with_item]
+    by_clock = [writer for writer in writers if writer in with_clock]
     constants = {term_of(writer.setting("value")) for writer in writers if writer not in by_clock}
     differing = by_item or (writers if len(constants) > 1 else by_clock)
     readers = [one for one in loop.inner() if one.enabled and reads_variable(one, name)]

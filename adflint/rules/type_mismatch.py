@@ -10,7 +10,7 @@ from adflint.model.activities import CALLS, FOR_EACH, IF, VARIABLE_WRITERS, Acti
 from adflint.model.documents import Json, Place
 from adflint.model.findings import ERROR, Fault, Label
 from adflint.model.pipelines import Pipeline
-from adflint.model.properties import as_object, dig, is_wrapper, unwrap
+from adflint.model.properties import as_object, unwrap
 from adflint.proofs.goals import Goal
 from adflint.rules._catalogue import EXPRESSIONS, rule
 from adflint.rules._context import Context
@@ -63,8 +63,7 @@ def _lacks_its_at(value: Json) -> bool:
 
 
 def _place(activity: Activity, *pointer: str) -> Place:
-    inner = ("value",) if is_wrapper(dig(activity.settings, *pointer)) else ()
-    return activity.place("typeProperties", *pointer, *inner)
+    return activity.place(*activity.setting_pointer(*pointer))
 
 
 def _setting(activity: Activity, key: str, accepted: frozenset[str], need: str, context: Context) -> Iterator[Fault]:
