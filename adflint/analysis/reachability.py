@@ -21,7 +21,8 @@ def clean_statuses(scope: Scope) -> list[int]:
 
 def runs_cleanly(activity: Activity) -> bool:
     """Whether it runs when nothing fails, given that its containers take its branch."""
-    return all(not clean_statuses(one.scope)[one.index] & SKIPPED for one in (activity, *activity.containers))
+    owner = activity.scope.owner
+    return not clean_statuses(activity.scope)[activity.index] & SKIPPED and (owner is None or runs_cleanly(owner))
 
 
 def _as_if_active(activity: Activity) -> int:

@@ -11,10 +11,12 @@ from adflint.model.documents import ReadError, UsageError, describe_bug
 from adflint.model.factories import Factory
 from adflint.model.findings import Occurrence, Violation
 from adflint.model.memory import memoized
+from adflint.model.pipelines import Pipeline
 from adflint.model.resources import Resource
 from adflint.proofs.goals import Goal, Undecided
 from adflint.rules.api import Rule, RuleContext
 from adflint.secrets.redaction import Redactor
+from adflint.service.products import ResourceKind
 
 Item = TypeVar("Item")
 # It judges what the other rules have left, so it runs last.
@@ -54,6 +56,7 @@ class Workspace:
         self.undecided: list[Unsettled] = []
         self.errors = [] if errors is None else errors
         self._rules = sorted(settings.rules(), key=lambda rule: rule.name == _UNUSED)
+        self._names = {rule.name for rule in self._rules} - {_UNUSED}
 
     def replace(self, old: Resource, new: Resource) -> "Workspace":
         """The same with an edited resource, whose document overlays the file on disk."""
@@ -66,13 +69,16 @@ class Workspace:
     def occurrences(self, resource: Resource) -> list[Occurrence]:
         """What the rules find in one resource, suppressed or not."""
         context, suppressions = self.context, Suppressions(resource, self.settings.ignores)
-        context.settled_rules, context.used = set(), suppressions.used
         open_goals = context.prover.undecided
         found = []
-        for rule in self._rules:
+        types = resource.types if isinstance(resource, Pipeline) else None
+        context.settled_rules, context.used = set(self._names), suppressions.used
+        for rule in self._rules_for(resource.kind):
+            if types is not None and rule.needs and types.isdisjoint(rule.needs):
+                continue
             open_goals.clear()
             try:
-                for violation in rule.check(resource, context) if rule.applies_to(resource) else ():
+                for violation in rule.check(resource, context):
                     found.append(self._occurrence(rule, resource, violation, suppressions.hide(rule.name, violation)))
             except Undecided as gave_up:
                 open_goals.append((None, gave_up.reason))
@@ -81,13 +87,17 @@ class Workspace:
                 raise
             except Exception as error:
                 self.crashed(rule.name, resource, error)
+                context.settled_rules.discard(rule.name)
                 continue
             if open_goals:
                 reported = [one.violation for one in found if one.rule == rule.name]
                 self.undecided += _unsettled(rule.name, resource, open_goals, reported)
-            elif rule.name != _UNUSED:
-                context.settled_rules.add(rule.name)
+                context.settled_rules.discard(rule.name)
         return found
+
+    @memoized
+    def _rules_for(self, kind: ResourceKind) -> list[Rule]:
+        return [rule for rule in self._rules if kind in rule.kinds]
 
     def crashed(self, rule: str, resource: Resource, error: Exception) -> None:
         message = f'{rule} could not check "{resource.name}": {describe_bug(error)}'

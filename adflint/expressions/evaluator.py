@@ -33,16 +33,20 @@ def evaluate(expression: Expression, context: Context) -> Value:
 
 
 def value_of(node: Node, context: Context) -> Value:
-    if isinstance(node, Literal):
-        return node.value
     if not isinstance(node, Call):
+        if isinstance(node, Literal):
+            return node.value
         return apply(FUNCTIONS["concat"], [_as_text(value_of(part, context), context) for part in node.parts], context)
     at = node.start
     try:
         value = _call(node, context)
         for selector in node.selectors:
             key = selector.key
-            name, at = (key.value, key.start) if type(key) is Literal else (value_of(key, context), node.start)
+            if type(key) is Literal:
+                name: Value = key.value
+                at = key.start
+            else:
+                name, at = value_of(key, context), node.start
             value = select(value, name, selector.safe, context.facts)
     except ExpressionError as error:
         if error.offset is None:
@@ -76,7 +80,7 @@ def _call(node: Call, context: Context) -> Value:
     if name in _NAMED and type(args[0]) is str:
         return function.body(context, args[0])
     value = apply(function, args, context)
-    if not function.contextual and isinstance(value, (str, list)) and len(value) > _LARGE:
+    if (type(value) is str or type(value) is list) and not function.contextual and len(value) > _LARGE:
         context.spend(len(value))
     return value
 

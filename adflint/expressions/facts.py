@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from functools import lru_cache
 
 from adflint.expressions.values import Derived, Unknown, Value
 
@@ -9,6 +10,7 @@ _EXECUTION = re.compile(r"(?<=\))#\d+")
 _FEW = 20
 
 
+@lru_cache(maxsize=4096)
 def any_execution(term: str) -> str:
     """The term without its execution numbers: `activity('A')#2.output` becomes `activity('A').output`."""
     return _EXECUTION.sub("", term)
@@ -28,11 +30,14 @@ class Facts(dict[str, Value]):
         return self.get(any_execution(term), otherwise) if "#" in term else otherwise
 
     def value_of(self, unknown: Unknown) -> Value:
-        return self.about(unknown.term, unknown) if self else unknown
+        if not self:
+            return unknown
+        term = unknown.term.lower()
+        return self.about(term, unknown) if "#" in term else self.get(term, unknown)
 
     def result_of(self, call: Derived) -> Value:
         """Like `value_of`, but a call's term is slow to write, and few facts are about calls."""
-        if len(self) < _FEW and f"{call.function.lower()}(" not in "".join(self):
+        if not self or (len(self) < _FEW and f"{call.function.lower()}(" not in "".join(self)):
             return call
         return self.value_of(call)
 

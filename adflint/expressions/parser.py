@@ -1,11 +1,11 @@
 """A hand-written parser for pipeline expressions."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Iterable
 from functools import lru_cache
 
 from adflint.expressions.errors import ErrorKind, ExpressionError, LimitError, Undocumented
-from adflint.expressions.references import Reference, references_in
+from adflint.expressions.references import references_in
 from adflint.expressions.syntax import Call, Interpolation, Literal, Node, Selector
 
 MAX_DEPTH = 150
@@ -48,15 +48,22 @@ _UNCLOSED = {
 }
 
 
-@dataclass(slots=True)
 class Expression:
     """A parsed string. With neither a `root` nor an `error`, its syntax is undocumented and its value unknown."""
 
-    text: str
-    root: Node | None
-    error: ExpressionError | None = None
-    calls: tuple[Call, ...] = ()
-    references: tuple[Reference, ...] = ()
+    __slots__ = ("__dict__", "calls", "error", "references", "root", "text")
+
+    def __init__(
+        self, text: str, root: Node | None, error: ExpressionError | None = None, calls: Iterable[Call] = ()
+    ) -> None:
+        self.text = text
+        self.root = root
+        self.error = error
+        self.calls = tuple(calls)
+        self.references = references_in(self.calls)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Expression) and self.text == other.text
 
     def __hash__(self) -> int:
         return hash(self.text)
@@ -79,7 +86,7 @@ def parse(text: str) -> Expression:
         error.text = text
         error.__context__ = None
         return Expression(text, None, error.with_traceback(None))
-    return Expression(text, root, None, tuple(parser.calls), references_in(parser.calls))
+    return Expression(text, root, None, parser.calls)
 
 
 class _Parser:

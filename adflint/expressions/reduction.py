@@ -9,7 +9,9 @@ from adflint.expressions.facts import Facts
 from adflint.expressions.functions import FUNCTIONS
 from adflint.expressions.functions.table import apply
 from adflint.expressions.selectors import select
-from adflint.expressions.values import Derived, Input, Unknown, Value
+from adflint.expressions.values import Derived, Input, Value
+
+_REDUCIBLE = frozenset({Input, Derived, list})
 
 
 class Reducer(Context):
@@ -39,11 +41,11 @@ class Reducer(Context):
 
     def _once(self, value: Value, done: dict[int, Value]) -> Value:
         """Values share their parts, so without `done` the work doubles with each variable on the way."""
-        if not isinstance(value, (Unknown, list)):
+        if type(value) not in _REDUCIBLE:
             return value
-        if id(value) not in done:
-            done[id(value)] = self._reduce(value, done)
-        return done[id(value)]
+        if (key := id(value)) not in done:
+            done[key] = self._reduce(value, done)
+        return done[key]
 
     def _reduce(self, value: Value, done: dict[int, Value]) -> Value:
         if isinstance(value, list):
@@ -63,7 +65,9 @@ class Reducer(Context):
         first = self._once(value.args[0], done)
         if value.function == "if" and isinstance(first, bool):
             return self._once(value.args[1 if first else 2], done)
-        args = [first, *[self._once(arg, done) for arg in value.args[1:]]]
+        args = [first]
+        for arg in value.args[1:]:
+            args.append(arg if type(arg) is str else self._once(arg, done))
         if value.function in (".", "?."):
             return select(args[0], args[1], value.function == "?.", self.facts)
         function = FUNCTIONS[value.function.lower()]

@@ -4,6 +4,8 @@ from adflint.expressions.errors import ErrorKind, ExpressionError
 from adflint.expressions.facts import Facts, has_term, length_term
 from adflint.expressions.values import ANYTHING, Derived, Input, InputKind, Shape, Unknown, Value, term_of
 
+_OMITTED = InputKind.OMITTED
+
 
 def select(owner: Value, key: Value, safe: bool, facts: Facts) -> Value:
     """`owner.key` or `owner[key]`; `safe` is the `?` before it."""
@@ -36,7 +38,7 @@ def _ignoring_case(owner: dict[str, Value], key: str, safe: bool) -> Value:
 
 def _part(owner: Input, key: str | int, safe: bool, facts: Facts) -> Value:
     shape = owner.shape
-    if owner.kind is InputKind.OMITTED and not safe and owner.owner is None:
+    if owner.owner is None and owner.kind is _OMITTED and not safe:
         raise ExpressionError(
             ErrorKind.OMITTED_PARAMETER, f"parameter '{owner.source}' has no value", str(owner.source)
         )
@@ -48,7 +50,9 @@ def _part(owner: Input, key: str | int, safe: bool, facts: Facts) -> Value:
         return facts.value_of(field) if isinstance(field, Unknown) else field
     # Few scenarios say that anything is false or zero, and that is quicker to ask.
     if lower in shape.absent or (
-        0 in facts.values() and (facts.about(has_term(owner, key)) is False or facts.about(length_term(owner)) == 0)
+        facts
+        and 0 in facts.values()
+        and (facts.about(has_term(owner, key)) is False or facts.about(length_term(owner)) == 0)
     ):
         if safe:
             return None

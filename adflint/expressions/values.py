@@ -116,7 +116,7 @@ class Derived(Unknown):
     @property
     def term(self) -> str:  # type: ignore[override]
         if not self._term:
-            terms = [_exact_term(arg) for arg in self.args]
+            terms = list(map(_exact_term, self.args))
             if self.function in (".", "?."):
                 key = self.args[1]
                 plain = isinstance(key, str) and key.isidentifier()
@@ -203,7 +203,9 @@ def term_of(value: Value) -> str:
 
 def _exact_term(value: Value) -> str:
     """Inside a term, a list or an object keeps the checksums that tell its long unknowns apart."""
-    if isinstance(value, (list, dict)) and not is_known(value):
+    if isinstance(value, Unknown):
+        return value.term
+    if type(value) is not str and isinstance(value, (list, dict)) and not is_known(value):
         marks = "".join(part.term for part in parts_of(value) if isinstance(part, Unknown) and "(..." in part.term)
         return term_of(value) + f"(...{zlib.crc32(marks.encode(errors='replace')):08x})" * bool(marks)
     return term_of(value)

@@ -2,15 +2,14 @@
 
 import re
 from collections.abc import Collection, Iterable
-from functools import cached_property
 from typing import NamedTuple
 
 from adflint.expressions.parser import is_expression
 from adflint.graphs.traversal import closure
-from adflint.model.documents import Document, Json, Place, Pointer
+from adflint.model.documents import Json, Place, Pointer
 from adflint.model.factories import Factory
 from adflint.model.json import as_text, dig, unwrap
-from adflint.model.memory import memoized
+from adflint.model.memory import memoized, memoized_property
 from adflint.model.pipelines import Activity, Pipeline
 from adflint.model.resources import Resource
 from adflint.service.activity_types import CALLS
@@ -35,12 +34,13 @@ _IDS = {
     ("typeProperties", "notebookId"): ResourceKind.NOTEBOOK,
     ("externalReferences", "connection"): ResourceKind.CONNECTION,
 }
+_ID_KEYS = [key for _, key in _IDS]
 _TO_STORES = (ResourceKind.DATA_FLOW, ResourceKind.DATASET, ResourceKind.LINKED_SERVICE)
 # A vault, or a place for a schema or for rejected rows, which a run may never connect to.
 _ASIDE = ("store", "schemaLinkedService", "rejectedDataLinkedService")
 _DATASET_ORDER = ("typeProperties", "inputs", "outputs")
 # Searching the files' text for the users of so many resources takes as long as reading all their references.
-_MOST_SEARCHES = 8
+_MOST_SEARCHES = 24
 
 
 class Use(NamedTuple):
@@ -108,13 +108,10 @@ def own_uses(owner: Activity | Resource) -> list[Use]:
             holder = pointer[:-1] if kind is ResourceKind.PIPELINE else pointer
             name = as_text(unwrap(reference["referenceName"]))
             found.append(Use(user, activity, kind, name, holder, (*pointer, "referenceName")))
-    for pointer, kind in _IDS.items() if activity else ():
-        if (
-            activity
-            and pointer[1] in activity.inventory.texts
-            and (name := as_text(unwrap(dig(activity.raw, *pointer))))
-        ):
-            found.append(Use(user, activity, kind, name, pointer[:-1], pointer))
+    if activity and not activity.inventory.texts.isdisjoint(_ID_KEYS):
+        for pointer, kind in _IDS.items():
+            if name := as_text(unwrap(dig(activity.raw, *pointer))):
+                found.append(Use(user, activity, kind, name, pointer[:-1], pointer))
     return found
 
 
@@ -126,11 +123,11 @@ def uses(resource: Resource) -> list[Use]:
     return [] if resource.kind in (ResourceKind.NOTEBOOK, ResourceKind.DEPLOYMENT) else own_uses(resource)
 
 
+@memoized
 def dataset_uses(activity: Activity) -> list[Use]:
     """The datasets that it reads and writes itself, sources first."""
-    direct = (use for use in own_uses(activity) if use.kind is ResourceKind.DATASET and len(use.pointer) == 2)
-    own = [use for use in direct if use.pointer[0] in _DATASET_ORDER]
-    return sorted(own, key=lambda use: _DATASET_ORDER.index(str(use.pointer[0])))
+    direct = [use for use in own_uses(activity) if len(use.pointer) == 2 and use.kind is ResourceKind.DATASET]
+    return direct and [use for key in _DATASET_ORDER for use in direct if use.pointer[0] == key]
 
 
 def trigger_targets(trigger: Resource) -> list[Use]:
@@ -158,11 +155,23 @@ class ReferenceGraph:
         if self._searches > _MOST_SEARCHES or self.is_read_whole:
             index = self._index
         else:
-            index = _by_name(one for one in self.factory.resources if _may_name(one, names))
+            index = _by_name(self._may_name(names))
         found = [use for name in names for use in index.get((resource.kind, name), ())]
         return sorted(found, key=lambda use: (use.user.kind, use.user.name.lower(), use.user.document.path))
 
-    @cached_property
+    def _may_name(self, names: Collection[str]) -> Collection[Resource]:
+        """Judged by each file's text, where that holds one resource and spells the names as they are."""
+        if not all(re.fullmatch(r"[\w .-]+", name, re.ASCII) for name in names):
+            return self.factory.resources
+        ends = [f'{name}"' for name in names]
+        return dict.fromkeys(one for end in ends for one, text in self._texts if text is None or end in text)
+
+    @memoized_property
+    def _texts(self) -> list[tuple[Resource, str | None]]:
+        texts = ((one, "" if one.pointer else one.document.text) for one in self.factory.resources)
+        return [(one, text.lower() if text and "\\u00" not in text else None) for one, text in texts]
+
+    @memoized_property
     def _index(self) -> dict[tuple[ResourceKind, str], list[Use]]:
         return _by_name(self.factory.resources)
 
@@ -262,16 +271,3 @@ def _by_name(users: Iterable[Resource]) -> dict[tuple[ResourceKind, str], list[U
     for use in (use for user in users for use in uses(user)):
         index.setdefault((use.kind, use.name.lower()), []).append(use)
     return index
-
-
-def _may_name(resource: Resource, names: Collection[str]) -> bool:
-    """Judged by the file's text, where that holds one resource and spells the names as they are."""
-    if resource.pointer or not all(re.fullmatch(r"[\w .-]+", name, re.ASCII) for name in names):
-        return True
-    text = _lower_text(resource.document)
-    return any(name in text and f'"{name}"' in text for name in names) or "\\u00" in text
-
-
-@memoized
-def _lower_text(document: Document) -> str:
-    return document.text.lower()

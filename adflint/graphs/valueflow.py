@@ -80,6 +80,7 @@ def _givers(reader: Activity, site: Site, read: Reference) -> list[Activity]:
     return [loop] if loop and loop is not reader else []
 
 
+@memoized
 def suppliers(activity: Activity) -> list[Activity]:
     """The activities whose output, variable or items it reads."""
     return list(dict.fromkeys(edge.supplier for edge in dependences(activity) if edge.read))
@@ -113,7 +114,15 @@ def is_return_value(read: Reference) -> bool:
 
 
 def return_value_is_read(call: Activity) -> bool:
-    return any(is_return_value(one.read) for one in reads_of(call.pipeline, ReadKind.ACTIVITY, call.name))
+    return call.key in _read_for_return_values(call.pipeline)
+
+
+@memoized
+def _read_for_return_values(pipeline: Pipeline) -> set[str]:
+    expressions = (site.expression for one in pipeline.active for site in one.sites)
+    # The text tells the few that can read one.
+    reads = (read for one in expressions if "returnvalue" in one.text.lower() for read in one.references)
+    return {read.name.lower() for read in reads if is_return_value(read)}
 
 
 def backward_slice(seeds: Iterable[Activity], follows: Callable[[Dependence], object]) -> list[Activity]:
@@ -270,6 +279,17 @@ def _reads_by_setting(activity: Activity) -> dict[Pointer, list[tuple[Site, list
     return found
 
 
+@memoized
+def _calls_that_read_for(pipeline: Pipeline, factory: Factory) -> dict[str | int, list[Activity]]:
+    """For each parameter, the calls whose argument reads something. A shared logger has hundreds of callers."""
+    found: dict[str | int, list[Activity]] = {}
+    for call in reference_graph(factory).callers(pipeline):
+        for prefix in _reads_by_setting(call):
+            if len(prefix) == 2 and prefix[0] == "parameters":
+                found.setdefault(prefix[1], []).append(call)
+    return found
+
+
 def _steps_back(path: FlowPath, factory: Factory, into_callers: bool) -> Iterator[tuple[Activity, Pointer, FlowPath]]:
     """The activities that give what the path reads, each with the setting that does, in lower case."""
     read, reader = path.read, path.reader
@@ -281,9 +301,8 @@ def _steps_back(path: FlowPath, factory: Factory, into_callers: bool) -> Iterato
     elif read.kind is ReadKind.PARAMETER and path.calls:
         yield path.calls[-1], ("parameters", name), path._replace(calls=path.calls[:-1])
     elif read.kind is ReadKind.PARAMETER and into_callers:
-        for call in reference_graph(factory).callers(pipeline):
-            if ("parameters", name) in _reads_by_setting(call):
-                yield call, ("parameters", name), path._replace(entry=call.pipeline, follow=(call, *path.follow))
+        for call in _calls_that_read_for(pipeline, factory).get(name, ()):
+            yield call, ("parameters", name), FlowPath(*path[:5], call.pipeline, (call, *path.follow), path.calls)
     elif read.kind is ReadKind.ACTIVITY and (source := pipeline.find(name)) and source.enabled:
         if source.spec is FILTER and read.keys[:2] in (("output",), ("output", "value")):
             yield source, ("items",), path

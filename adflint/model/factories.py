@@ -2,12 +2,12 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Collection, Iterable
-from functools import cached_property
 from operator import attrgetter
 from typing import NamedTuple, TypeVar, cast
 
 from adflint.model.documents import Json, ReadError
-from adflint.model.json import as_flag, as_object
+from adflint.model.json import as_flag, as_object, unwrap
+from adflint.model.memory import memoized_property
 from adflint.model.pipelines import Activity, Pipeline
 from adflint.model.resources import Resource
 from adflint.service.activity_types import EXECUTE_PIPELINE
@@ -54,6 +54,7 @@ class Factory:
         self.unread: list[Unread] = []
         self.next_door: Callable[[Resource, ResourceKind, str], str | None] = lambda user, kind, name: None
         self.surroundings = Surroundings("")
+        self._children: dict[Activity, Pipeline | None] = {}
         self._named: dict[tuple[ResourceKind, str], Resource | None] = {}
         for resource in self.resources:
             for name in {name.lower() for name in (resource.name, *resource.aliases)}:
@@ -91,16 +92,18 @@ class Factory:
 
     def child(self, call: Activity) -> Pipeline | None:
         """The pipeline that an activity calls, if it is in this factory."""
-        return self.pipeline(call.callee) if call.spec.is_call else None
+        if call not in self._children:
+            self._children[call] = self.pipeline(call.callee) if call.spec.is_call else None
+        return self._children[call]
 
     def awaits(self, call: Activity) -> bool | None:
         """Whether a call waits for its child. None if the file does not say and the documentation disagrees."""
-        written = call.setting("waitOnCompletion")
+        written = unwrap(call.settings.get("waitOnCompletion"))
         if written is None and self.service == FABRIC:
             return call.spec is EXECUTE_PIPELINE
         return as_flag(written)
 
-    @cached_property
+    @memoized_property
     def global_parameters(self) -> dict[str, Json] | None:
         """Values by name, or None if the factory's own definition was not read."""
         own = self.of_kind(ResourceKind.FACTORY)

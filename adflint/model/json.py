@@ -58,11 +58,14 @@ def as_seconds(value: Json) -> int | None:
 
 def is_wrapper(value: Json) -> bool:
     """Whether this is Studio's `{"value": ..., "type": "Expression"}`."""
-    return isinstance(value, dict) and "value" in value and as_text(value.get("type")).lower() == "expression"
+    if type(value) is not dict or "value" not in value:
+        return False
+    kind = value.get("type")
+    return type(kind) is str and kind.lower() == "expression"
 
 
 def unwrap(value: Json) -> Json:
-    return value["value"] if is_wrapper(value) else value
+    return value["value"] if type(value) is dict and is_wrapper(value) else value
 
 
 def dig(value: Json, *pointer: str | int) -> Json:
@@ -94,23 +97,29 @@ class Inventory:
     rule pass over most definitions.
     """
 
+    __slots__ = ("references", "sites", "texts")
+
     def __init__(self, settings: dict[str, Json]) -> None:
         self.sites: list[Site] = []
         self.references: list[tuple[Pointer, dict[str, Json]]] = []
-        self.texts = set(settings)
-        self._walk(settings.items(), ())
+        texts = list(settings)
+        self._walk(settings.items(), [], texts)
+        self.texts = set(texts)
 
-    def _walk(self, entries: Iterable[tuple[str | int, Json]], pointer: Pointer) -> None:
+    def _walk(self, entries: Iterable[tuple[str | int, Json]], path: list[str | int], texts: list[str]) -> None:
         for key, value in entries:
             kind = type(value)
             if kind is str:
-                self.texts.add(value)
+                texts.append(value)
                 if "@" in value and is_expression(value):
-                    self.sites.append(Site((*pointer, key), parse(value)))
-            elif kind is dict:
-                self.texts.update(value)
-                if "referenceName" in value:
-                    self.references.append(((*pointer, key), value))
-                self._walk(value.items(), (*pointer, key))
-            elif kind is list and value:
-                self._walk(enumerate(value), (*pointer, key))
+                    self.sites.append(Site((*path, key), parse(value)))
+            elif (kind is dict or kind is list) and value:
+                path.append(key)
+                if kind is list:
+                    self._walk(enumerate(value), path, texts)
+                else:
+                    texts += value
+                    if "referenceName" in value:
+                        self.references.append((tuple(path), value))
+                    self._walk(value.items(), path, texts)
+                path.pop()

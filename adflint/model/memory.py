@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import wraps
-from typing import Concatenate, ParamSpec, TypeVar
+from typing import Any, Concatenate, Generic, ParamSpec, TypeVar, cast
 
 Owner = TypeVar("Owner")
 Result = TypeVar("Result")
@@ -14,13 +14,31 @@ def memoized(work_out: Callable[Concatenate[Owner, Rest], Result]) -> Callable[C
 
     A weak dictionary would never let go, since results refer back to their owner.
     """
-    name = f"{work_out.__module__}.{work_out.__qualname__}"
+    name, call = f"{work_out.__module__}.{work_out.__qualname__}", cast("Callable[..., Result]", work_out)
 
-    @wraps(work_out)
-    def recall(owner: Owner, /, *rest: Rest.args, **keywords: Rest.kwargs) -> Result:
+    def recall_only(owner: Owner) -> Result:
+        known: dict[str, Result] = owner.__dict__
+        if name not in known:
+            known[name] = call(owner)
+        return known[name]
+
+    def recall(owner: Owner, *rest: object) -> Result:
         known: dict[object, Result] = owner.__dict__.get(name) or owner.__dict__.setdefault(name, {})
         if rest not in known:
-            known[rest] = work_out(owner, *rest, **keywords)
+            known[rest] = call(owner, *rest)
         return known[rest]
 
-    return recall
+    chosen: Any = recall_only if call.__code__.co_argcount == 1 else recall
+    return cast("Callable[Concatenate[Owner, Rest], Result]", wraps(work_out)(chosen))
+
+
+class memoized_property(Generic[Result]):
+    """The same for a property. The standard library's takes a lock on Python 3.11, which triples its cost."""
+
+    def __init__(self, work_out: Callable[[Any], Result]) -> None:
+        self._work_out = work_out
+        self._name = work_out.__name__
+
+    def __get__(self, owner: object, kind: type) -> Result:
+        result = owner.__dict__[self._name] = self._work_out(owner)
+        return result

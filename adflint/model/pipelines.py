@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import cached_property
-from typing import NamedTuple
+from operator import attrgetter
 
 from adflint.expressions.references import ReadKind, Reference
 from adflint.model.documents import Json, Place, Pointer
@@ -20,6 +19,7 @@ from adflint.model.json import (
     is_wrapper,
     unwrap,
 )
+from adflint.model.memory import memoized_property
 from adflint.model.resources import Declaration, Resource, declarations
 from adflint.service.activity_types import (
     FILTER,
@@ -42,6 +42,7 @@ COMPLETED = SUCCEEDED | FAILED
 ANY = COMPLETED | SKIPPED
 BY_NAME = {"succeeded": SUCCEEDED, "failed": FAILED, "skipped": SKIPPED, "completed": COMPLETED}
 _NAMES = {SUCCEEDED: "Succeeded", FAILED: "Failed", SKIPPED: "Skipped"}
+_BY_KEY, _BY_INDEX = attrgetter("key"), attrgetter("index")
 NOT_EVALUATED = frozenset({"name", "type", "description", "state", "onInactiveMarkAs", "dependsOn"})
 
 
@@ -55,13 +56,16 @@ def arrow_name(conditions: int) -> str:
     return " or ".join(names.get(conditions & COMPLETED, []) + ["On skip"] * bool(conditions & SKIPPED))
 
 
-class Edge(NamedTuple):
+class Edge:
     """An entry of `dependsOn`. `conditions` holds the statuses that meet it; `source` is None if `name` is missing."""
 
-    name: str
-    source: Activity | None
-    conditions: int
-    position: int
+    __slots__ = ("conditions", "name", "position", "source")
+
+    def __init__(self, name: str, source: Activity | None, conditions: int, position: int) -> None:
+        self.name = name
+        self.source = source
+        self.conditions = conditions
+        self.position = position
 
 
 class Scope:
@@ -70,6 +74,20 @@ class Scope:
     `activities` is in graph order, ties broken by name, so that nothing depends on the order in the file. Those in or
     behind a cycle come last and are also in `tangled`. `label` names a branch: True, False, Default or a case's value.
     """
+
+    # Python reads a slot three times sooner. The dictionary holds what is memoized.
+    __slots__ = (
+        "__dict__",
+        "activities",
+        "is_case",
+        "label",
+        "leaves",
+        "owner",
+        "parent_counts",
+        "pointer",
+        "sound",
+        "tangled",
+    )
 
     def __init__(self, owner: Activity | None, label: str, pointer: Pointer, is_case: bool = False) -> None:
         self.owner = owner
@@ -93,7 +111,17 @@ class Scope:
 
 
 class Activity:
-    """`spec` is what is known of its `type`, and `key` is `name` in lower case. `settings` is `typeProperties`."""
+    """`spec` is what is known of its `type`, and `key` is `name` in lower case. `settings` is `typeProperties`.
+
+    `variable` names the variable that it sets or appends to, and is empty if it `sets_return_value`. `callee` is the
+    name or id of the pipeline that it calls.
+    """
+
+    __slots__ = (
+        *("__dict__", "ancestry", "branches", "callee", "containers", "edges", "enabled", "inactive", "index", "key"),
+        *("mark", "name", "pipeline", "pointer", "raw", "scope", "sets_return_value", "settings", "spec"),
+        *("successors", "type", "variable"),
+    )
 
     def __init__(self, raw: dict[str, Json], pipeline: Pipeline, scope: Scope, pointer: Pointer) -> None:
         self.raw = raw
@@ -103,9 +131,15 @@ class Activity:
         self.name = as_text(raw.get("name"))
         self.key = self.name.lower()
         self.type = as_text(raw.get("type"))
-        self.spec = activity_type(self.type)
-        self.settings = as_object(raw.get("typeProperties"))
-        self.inactive = as_text(raw.get("state")).lower() == "inactive"
+        spec = self.spec = activity_type(self.type)
+        settings = self.settings = as_object(raw.get("typeProperties"))
+        self.sets_return_value = spec is SET_VARIABLE and bool(as_flag(settings.get("setSystemVariable")))
+        self.variable = self.callee = ""
+        if spec.writes_variable and not self.sets_return_value:
+            self.variable = as_text(settings.get("variableName"))
+        if spec.is_call:
+            self.callee = as_text(self.setting("pipeline", "referenceName")) or as_text(self.setting("pipelineId"))
+        self.inactive = "state" in raw and as_text(raw["state"]).lower() == "inactive"
         owner = scope.owner
         # The containers around it, innermost first, and whether they and it are all active.
         self.containers: list[Activity] = [owner, *owner.containers] if owner else []
@@ -128,7 +162,7 @@ class Activity:
 
     def setting(self, *pointer: str | int) -> Json:
         """A value under `typeProperties`, out of its expression wrapper."""
-        return unwrap(dig(self.settings, *pointer)) if not pointer or pointer[0] in self.settings else None
+        return unwrap(self.settings.get(str(pointer[0])) if len(pointer) == 1 else dig(self.settings, *pointer))
 
     def setting_pointer(self, *pointer: str) -> Pointer:
         """Where `setting` finds its value."""
@@ -142,19 +176,19 @@ class Activity:
     def studio_type(self) -> str:
         return self.spec.studio_name or self.type
 
-    @cached_property
+    @memoized_property
     def own(self) -> dict[str, Json]:
         """Its JSON without the activities inside it."""
         if not self.branches:
             return self.raw
         return self.raw | {"typeProperties": {key: one for key, one in self.settings.items() if key not in INNER_LISTS}}
 
-    @cached_property
+    @memoized_property
     def inventory(self) -> Inventory:
         """Of all that the service evaluates, which in Fabric includes the connection beside `typeProperties`."""
         return Inventory({key: value for key, value in self.own.items() if key not in NOT_EVALUATED})
 
-    @cached_property
+    @memoized_property
     def sites(self) -> tuple[Site, ...]:
         """Its own expressions, without those of inner activities."""
         return tuple(sorted(self.inventory.sites))
@@ -169,11 +203,11 @@ class Activity:
         """What its expressions read, or only the reads of one kind."""
         return self._references.get(kind, [])
 
-    @cached_property
+    @memoized_property
     def _references(self) -> dict[ReadKind | None, list[Reference]]:
         found: dict[ReadKind | None, list[Reference]] = {}
-        for read in (read for site in self.sites for read in site.expression.references):
-            found.setdefault(None, []).append(read)
+        found[None] = [read for site in self.sites for read in site.expression.references]
+        for read in found[None]:
             found.setdefault(read.kind, []).append(read)
         return found
 
@@ -201,24 +235,6 @@ class Activity:
         return None
 
     @property
-    def variable(self) -> str:
-        """The name of the variable that it sets or appends to. Empty for other activities and for return values."""
-        if not self.spec.writes_variable or self.sets_return_value:
-            return ""
-        return as_text(self.settings.get("variableName"))
-
-    @property
-    def sets_return_value(self) -> bool:
-        return self.spec is SET_VARIABLE and bool(as_flag(self.settings.get("setSystemVariable")))
-
-    @cached_property
-    def callee(self) -> str:
-        """The name or id of the pipeline that it calls."""
-        if not self.spec.is_call:
-            return ""
-        return as_text(self.setting("pipeline", "referenceName")) or as_text(self.setting("pipelineId"))
-
-    @property
     def is_parallel(self) -> bool:
         """Whether it is a ForEach whose iterations may overlap."""
         if self.spec is not FOR_EACH or as_integer(self.setting("batchCount")) == 1:
@@ -230,30 +246,30 @@ class Activity:
 class Pipeline(Resource):
     """Its graph is built on first use, since a check of one file needs few of its neighbours."""
 
-    @cached_property
+    @memoized_property
     def scope(self) -> Scope:
         return _fill(Scope(None, "", ("activities",)), self.properties.get("activities"), self)
 
-    @cached_property
+    @memoized_property
     def activities(self) -> tuple[Activity, ...]:
         """Every activity at every depth, in graph order."""
         return tuple(self.scope.walk())
 
-    @cached_property
+    @memoized_property
     def active(self) -> tuple[Activity, ...]:
         """Those that are not deactivated, by themselves or with a container."""
         return tuple(activity for activity in self.activities if activity.enabled)
 
-    @cached_property
+    @memoized_property
     def scopes(self) -> tuple[Scope, ...]:
         """Every list that can run."""
         return self.scope, *(branch for activity in self.active for branch in activity.branches)
 
-    @cached_property
+    @memoized_property
     def variables(self) -> dict[str, Declaration]:
         return declarations(self.properties.get("variables"))
 
-    @cached_property
+    @memoized_property
     def _by_key(self) -> dict[str, Activity]:
         return {activity.key: activity for activity in reversed(self.activities)}
 
@@ -264,11 +280,11 @@ class Pipeline(Resource):
         """The active activities of these types."""
         return [] if self.types.isdisjoint(types) else [one for one in self.active if one.spec in types]
 
-    @cached_property
+    @memoized_property
     def types(self) -> set[ActivityType]:
         return {activity.spec for activity in self.active}
 
-    @cached_property
+    @memoized_property
     def texts(self) -> set[str]:
         labels = (branch.label for one in self.activities for branch in one.branches)
         prose = (text for one in self.activities for text in (one.name, one.description))
@@ -278,7 +294,7 @@ class Pipeline(Resource):
         """The active activities that set or append to the variable."""
         return self._writers.get(variable.lower(), [])
 
-    @cached_property
+    @memoized_property
     def _writers(self) -> dict[str, list[Activity]]:
         writers: dict[str, list[Activity]] = {}
         for activity in self.of_type(*VARIABLE_WRITERS):
@@ -296,7 +312,8 @@ def _fill(scope: Scope, entries: Json, pipeline: Pipeline) -> Scope:
     by_key = {activity.key: activity for activity in activities}
     for activity in activities:
         activity.edges = _edges(activity, by_key)
-        activity.branches = _branches(activity)
+        if activity.spec.inner_lists:
+            activity.branches = _branches(activity)
     _order(scope, activities)
     scope.leaves = tuple(activity for activity in scope.activities if not activity.successors)
     whole = all(edge.source and edge.conditions for activity in activities for edge in activity.edges)
@@ -336,12 +353,15 @@ def _branches(activity: Activity) -> tuple[Scope, ...]:
 
 def _order(scope: Scope, activities: list[Activity]) -> None:
     """Sort by depth in the graph, then by name."""
-    waiting = {activity: sum(edge.source is not None for edge in activity.edges) for activity in activities}
+    waiting = dict.fromkeys(activities, 0)
+    for activity in activities:
+        for successor in activity.successors:
+            waiting[successor] += 1
     counts = dict(waiting)
     layer = [activity for activity in activities if not waiting[activity]]
     ordered: list[Activity] = []
     while layer:
-        layer.sort(key=lambda activity: activity.key)
+        layer.sort(key=_BY_KEY)
         ready = []
         for activity in layer:
             activity.index = len(ordered)
@@ -352,10 +372,11 @@ def _order(scope: Scope, activities: list[Activity]) -> None:
                 if not waiting[successor]:
                     ready.append(successor)
         layer = ready
-    scope.tangled = tuple(sorted((one for one in activities if waiting[one]), key=lambda activity: activity.key))
+    if len(ordered) < len(activities):
+        scope.tangled = tuple(sorted(filter(waiting.get, activities), key=_BY_KEY))
     for index, activity in enumerate(scope.tangled, len(ordered)):
         activity.index = index
     scope.activities = (*ordered, *scope.tangled)
-    scope.parent_counts = tuple(counts[activity] for activity in scope.activities)
+    scope.parent_counts = tuple(map(counts.__getitem__, scope.activities))
     for activity in activities:
-        activity.successors.sort(key=lambda successor: successor.index)
+        activity.successors.sort(key=_BY_INDEX)

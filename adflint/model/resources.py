@@ -1,14 +1,19 @@
 """Anything that a factory defines: a pipeline, dataset, linked service, trigger, data flow, runtime or notebook."""
 
-from functools import cached_property
 from typing import NamedTuple
 
 from adflint.expressions.references import ReadKind
 from adflint.model.documents import Document, Json, Place, Pointer
 from adflint.model.json import Inventory, Site, as_object, as_text
+from adflint.model.memory import memoized_property
 from adflint.service.products import ResourceKind
 
 EVALUATED = ("typeProperties", "linkedServiceName", "pipeline", "pipelines")
+_PARAMETER_READS = {
+    ResourceKind.PIPELINE: ReadKind.PARAMETER,
+    ResourceKind.DATASET: ReadKind.DATASET,
+    ResourceKind.LINKED_SERVICE: ReadKind.LINKED_SERVICE,
+}
 _TYPE_NAMES = {"int": "integer", "bool": "boolean", "securestring": "string"}
 
 
@@ -30,8 +35,8 @@ def declarations(value: Json) -> dict[str, Declaration]:
     """By lower-case name."""
     found = {}
     for name, entry in as_object(value).items():
-        default = as_object(entry).get("defaultValue")
-        declared = as_text(as_object(entry).get("type"))
+        entry = as_object(entry)
+        default, declared = entry.get("defaultValue"), as_text(entry.get("type"))
         type_ = _TYPE_NAMES.get(declared.lower(), declared.lower())
         found[name.lower()] = Declaration(name, declared, default is not None, default, type_)
     return found
@@ -44,6 +49,7 @@ class Resource:
     `pointer` leads to the object that holds `name` and `properties`. `aliases` are other ids that references use.
     """
 
+    __slots__ = ("__dict__", "aliases", "document", "kind", "name", "pointer", "properties")
     # Set if `name` has placeholders: it tells apart the calls that build names, which `name` shows more readably.
     exact_name = ""
 
@@ -87,21 +93,21 @@ class Resource:
     def description(self) -> str:
         return as_text(self.properties.get("description"))
 
-    @cached_property
+    @memoized_property
     def parameters(self) -> dict[str, Declaration]:
         return declarations(self.properties.get("parameters"))
 
-    @cached_property
+    @memoized_property
     def inventory(self) -> Inventory:
         """Of all but its activities."""
         return Inventory({key: value for key, value in self.properties.items() if key != "activities"})
 
-    @cached_property
+    @memoized_property
     def texts(self) -> set[str]:
         """Every key and string in it."""
         return self.inventory.texts
 
-    @cached_property
+    @memoized_property
     def sites(self) -> tuple[Site, ...]:
         """The expressions that the service evaluates, other than those of activities."""
         return tuple(site for key in EVALUATED for site in self.inventory.sites if site.pointer[0] == key)
@@ -109,8 +115,4 @@ class Resource:
 
 def parameter_read(resource: Resource) -> ReadKind | None:
     """The kind of read by which its expressions get its own parameters."""
-    return {
-        ResourceKind.PIPELINE: ReadKind.PARAMETER,
-        ResourceKind.DATASET: ReadKind.DATASET,
-        ResourceKind.LINKED_SERVICE: ReadKind.LINKED_SERVICE,
-    }.get(resource.kind)
+    return _PARAMETER_READS.get(resource.kind)

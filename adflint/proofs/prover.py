@@ -1,7 +1,6 @@
 """What rules call to have a harm proved."""
 
 from collections.abc import Iterable, Sequence
-from functools import cached_property
 
 from adflint.expressions.references import ReadKind
 from adflint.graphs.references import reference_graph
@@ -9,7 +8,7 @@ from adflint.graphs.traversal import Reachability, closure
 from adflint.graphs.valueflow import backward_slice, is_return_value
 from adflint.model.factories import Factory
 from adflint.model.findings import Proof, ProofKind, ProofStep
-from adflint.model.memory import memoized
+from adflint.model.memory import memoized, memoized_property
 from adflint.model.pipelines import FAILED, Activity, Pipeline
 from adflint.proofs.goals import Goal, Refuted, Remark, Undecided
 from adflint.proofs.search import Found, Search
@@ -68,9 +67,8 @@ class Prover:
         if key not in self._traces:
             if len(self._traces) >= _REMEMBERED_RUNS:
                 del self._traces[next(iter(self._traces))]
-            self._traces[key] = simulate(
-                self.factory, pipeline, scenario, mode._replace(postpone=True, max_steps=MAX_SEARCH_STEPS)
-            )
+            quick = Mode(mode.independent, mode.open_defaults, True, mode.calm, MAX_SEARCH_STEPS)
+            self._traces[key] = simulate(self.factory, pipeline, scenario, quick)
         return self._traces[key]
 
 
@@ -83,7 +81,7 @@ class Witness:
         self._found = found
         self._prover = prover
 
-    @cached_property
+    @memoized_property
     def assumed(self) -> set[str]:
         """The containers whose assumed answer the harm rests on."""
         return {decision.step.path for decision in self._found.assumed()}

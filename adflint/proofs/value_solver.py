@@ -13,11 +13,12 @@ from typing import NamedTuple
 
 from adflint.expressions.context import DEFAULT_START
 from adflint.expressions.errors import ExpressionError
-from adflint.expressions.facts import Facts
+from adflint.expressions.facts import Facts, any_execution
 from adflint.expressions.functions import FUNCTIONS
 from adflint.expressions.reduction import Reducer
 from adflint.expressions.timestamps import Timestamp
 from adflint.expressions.values import Derived, Input, InputKind, Unknown, Value, inputs_of, is_known, term_of, type_of
+from adflint.graphs.traversal import closure
 from adflint.model.documents import Json
 from adflint.model.pipelines import Activity
 from adflint.model.resources import Declaration
@@ -116,6 +117,17 @@ class Solver:
             return True
 
     def solve(self, wanted: Sequence[Constraint]) -> Verdict:
+        """Unless all are solved, none of the values is kept."""
+        before = set(self._chosen)
+        # An invariant may tie any inputs together.
+        for part in _independent(wanted) if len(wanted) > 1 and not self._invariants else [wanted]:
+            if (verdict := self._solve(part)) is not Verdict.SOLVED:
+                for term in self._chosen.keys() - before:
+                    del self._facts[term], self._chosen[term]
+                return verdict
+        return Verdict.SOLVED
+
+    def _solve(self, wanted: Sequence[Constraint]) -> Verdict:
         question = tuple((term_of(one.condition), one.wanted) for one in wanted)
         if question in self.given_up:
             return Verdict.OPEN
@@ -163,9 +175,10 @@ class Solver:
         if not pending:
             return pending is not None and not (self._tries and self._breaks_an_invariant())
         stuck = True
+        cost = 1 + sum(one.size for one, _ in wanted if isinstance(one, Derived)) // _FUNCTIONS_PER_TRY
         for unknown, value, opened in self._moves(pending, changed):
             stuck = False
-            self._tries += 1 + sum(one.size for one, _ in wanted if isinstance(one, Derived)) // _FUNCTIONS_PER_TRY
+            self._tries += cost
             if self._tries > MAX_TRIES:
                 self._conclusive = False
                 return False
@@ -221,6 +234,27 @@ class Solver:
         return scenario
 
 
+def _independent(wanted: Sequence[Constraint]) -> Iterator[list[Constraint]]:
+    """Groups that share no input. A dead end in one is then not tried again for each value in another."""
+    roots = [{any_execution(_whole(one).term.lower()) for one in inputs_of(each.condition)} for each in wanted]
+    readers: dict[str, list[int]] = {}
+    for position, own in enumerate(roots):
+        for root in own:
+            readers.setdefault(root, []).append(position)
+    left = dict.fromkeys(range(len(wanted)))
+    while left:
+        group = closure([next(iter(left))], lambda one: [at for root in roots[one] for at in readers.pop(root, ())])
+        for position in group:
+            del left[position]
+        yield [wanted[position] for position in sorted(group)]
+
+
+def _whole(part: Input) -> Input:
+    while part.owner:
+        part = part.owner
+    return part
+
+
 class _Choice(NamedTuple):
     """An unknown that a scenario can give a value: an input, or its length, or whether it has a key."""
 
@@ -234,12 +268,10 @@ def _root_of(unknown: Value) -> Input | None:
     if isinstance(unknown, Derived) and (len(unknown.term) > 200 or "(..." in unknown.term):
         return None
     while isinstance(unknown, Derived) and unknown.function in (*_READS, "json", "string", "length", "contains"):
-        if not is_known(list(unknown.args[1:])):
+        if not all(map(is_known, unknown.args[1:])):
             return None
         unknown = unknown.args[0]
-    while isinstance(unknown, Input) and unknown.owner:
-        unknown = unknown.owner
-    if not isinstance(unknown, Input) or unknown.kind is InputKind.OMITTED:
+    if not isinstance(unknown, Input) or (unknown := _whole(unknown)).kind is InputKind.OMITTED:
         return None
     # The value that a SecureString is compared with is hidden in every output, and a proof with it would not replay.
     secure = isinstance(unknown.source, Declaration) and unknown.source.is_secure and not unknown.source.has_default

@@ -94,8 +94,8 @@ class Passing(NamedTuple):
 
     def omitted(self) -> list[Declaration]:
         """The parameters that are left with no value at all."""
-        passed = {name.lower() for name in (*self.arguments, *self.preset)}
-        return [one for key, one in sorted(self.parameters.items()) if not one.has_default and key not in passed]
+        left = self.parameters.keys() - map(str.lower, (*self.arguments, *self.preset))
+        return [one for key in sorted(left) if not (one := self.parameters[key]).has_default]
 
     def is_read(self, name: str) -> bool:
         """Whether the callee may read the argument."""
@@ -135,7 +135,11 @@ def _passing(caller: Resource, activity: Activity | None, holder: Pointer, calle
     arguments: Json = activity.raw if activity else caller.properties
     for step in holder:
         arguments = dig(arguments, step)
-        if arguments is not None and (not isinstance(arguments, (dict, list)) or is_wrapper(arguments)):
+        if (
+            arguments is not None
+            and type(arguments) is not list
+            and (type(arguments) is not dict or is_wrapper(arguments))
+        ):
             return None
     parameters = callee.parameters
     if callee.kind is ResourceKind.DATA_FLOW:
@@ -160,12 +164,14 @@ def _through_flow(call: Activity, flow: DataFlow, factory: Factory) -> Iterator[
                 yield passing._replace(stream=stream, preset=tuple(as_object(use.arguments)))
 
 
-def finished_passings(caller: Resource, factory: Factory) -> Iterator[Passing]:
+@memoized
+def finished_passings(caller: Resource, factory: Factory) -> list[Passing]:
     """Of an activity that lacks a required setting, invalid-definition says all that there is to say."""
-    for passing in passings(caller, factory):
-        faulty = passing.omitted() or passing.undeclared()
-        if faulty and not (passing.activity and missing_settings(passing.activity, factory)):
-            yield passing
+    return [
+        one
+        for one in passings(caller, factory)
+        if (one.omitted() or one.undeclared()) and not (one.activity and missing_settings(one.activity, factory))
+    ]
 
 
 class Omission(NamedTuple):

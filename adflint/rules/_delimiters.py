@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import repeat
 
 from adflint.edits.draft import Draft, NoFix
 from adflint.edits.expressions import text_at, where
@@ -55,7 +56,7 @@ def percent_encoded(text: str) -> str:
 
 def typed_delimiters(resource: Resource, context: RuleContext) -> Iterator[Violation]:
     if isinstance(resource, Pipeline):
-        if any(text[-2:] in ("\\t", "\\n", "\\r") for text in resource.texts):
+        if any(map(str.endswith, resource.texts, repeat(("\\t", "\\n", "\\r")))):
             for activity in resource.active:
                 yield from _in_activity(activity, context)
     elif resource.type == "DelimitedText":

@@ -18,6 +18,7 @@ from adflint.rules.api import (
     Consequence,
     CopyTo,
     Evidence,
+    Factory,
     FailureKind,
     Fault,
     Goal,
@@ -35,13 +36,14 @@ from adflint.rules.api import (
     as_integer,
     as_seconds,
     dig,
+    memoized,
     setting_failure,
 )
 
 
 def violations(pipeline: Pipeline, fault: Fault, context: RuleContext) -> Iterator[Violation]:
-    for activity in pipeline.activities:
-        breaches = [one for one in activity_breaches(activity, context.factory) if one.row.fault is fault]
+    for activity, every in _breaches(pipeline, context.factory):
+        breaches = [one for one in every if one.row.fault is fault]
         blanks = [one for one in breaches if one.row.test in (BLANK, MISSING) and one.row.needs]
         for breach in breaches:
             # What an unfinished activity lacks is one finding, and so is one number out of range in many activities.
@@ -63,6 +65,11 @@ def violations(pipeline: Pipeline, fault: Fault, context: RuleContext) -> Iterat
                     together=_all_blanks if unfinished else None,
                     details=breach,
                 )
+
+
+@memoized
+def _breaches(pipeline: Pipeline, factory: Factory) -> list[tuple[Activity, list[Breach]]]:
+    return [(one, found) for one in pipeline.activities if (found := activity_breaches(one, factory))]
 
 
 def _all_blanks(each: list[Violation]) -> str:

@@ -523,10 +523,6 @@ class Rule:
         self.repairers.append(repairer)
         return repairer
 
-    def applies_to(self, resource: Resource) -> bool:
-        idle = self.needs and isinstance(resource, Pipeline) and resource.types.isdisjoint(self.needs)
-        return resource.kind in self.kinds and not idle
-
     def page(self) -> str:
         """The rule's page in Markdown: from the package in a wheel, and from `rules/` in a checkout."""
         package = Path(__file__).parent.parent

@@ -57,10 +57,10 @@ def rejoin(draft: Draft, violation: Violation, context: RuleContext) -> Repair:
     added = {first: FAILED, end: SKIPPED}
     arrows = list(join.raw["dependsOn"])
     done = []
-    for name, source, conditions, position in join.edges:
-        if source in added and not conditions & added[source]:
-            arrows[position] = dependency(name, conditions | added[source])
-            done.append(f'{arrow_name(added[source])} of "{name}"')
+    for edge in join.edges:
+        if edge.source in added and not edge.conditions & (more := added[edge.source]):
+            arrows[edge.position] = dependency(edge.name, edge.conditions | more)
+            done.append(f'{arrow_name(more)} of "{edge.name}"')
     draft.depend(join, arrows)
     summary = f'Let "{join.name}" also run {" and ".join(done)}'
     return Repair(summary, True, running(join), True, revives=join.name if is_dead(join) else "")

@@ -50,14 +50,15 @@ def check(pipeline: Pipeline, context: RuleContext) -> Iterator[Violation]:
 
 
 def _diagnosis(activity: Activity) -> tuple[Level, str, str]:
-    for name, source, conditions, _ in activity.edges:
-        if source and source.spec is FAIL and conditions == SUCCEEDED:
+    for edge in activity.edges:
+        if edge.source and edge.source.spec is FAIL and edge.conditions == SUCCEEDED:
+            name = edge.name
             remedy = f'Put "{activity.name}" before "{name}". After it, a step that succeeds would turn the run green.'
             return ERROR, f'it waits for the success of "{name}", and a Fail activity never succeeds', remedy
-    for name, source, conditions, _ in activity.edges:
-        if source and conditions == SKIPPED and not source.edges:
+    for edge in activity.edges:
+        if edge.source and edge.conditions == SKIPPED and not edge.source.edges:
             remedy = f'If it is parked on purpose, set the Activity state of "{activity.name}" to Deactivated instead.'
-            return NOTE, f'it waits for "{name}" to be skipped, and nothing can skip that', remedy
+            return NOTE, f'it waits for "{edge.name}" to be skipped, and nothing can skip that', remedy
     arrows = " and ".join(f'{arrow_name(edge.conditions)} of "{edge.name}"' for edge in activity.edges)
     remedy = (
         f'All arrows into "{activity.name}" must be met in the same run. Remove or change the one that contradicts.'
@@ -70,7 +71,7 @@ def move_before_fail(draft: Draft, violation: Violation, context: RuleContext) -
     """Move a step that waits for the success of a Fail activity in front of it."""
     activity = violation.activity
     assert activity is not None
-    fail = next((one for _, one, conditions, _ in activity.edges if one and conditions == SUCCEEDED), None)
+    fail = next((edge.source for edge in activity.edges if edge.source and edge.conditions == SUCCEEDED), None)
     if fail is None or fail.spec is not FAIL:
         raise NoFix("it is not clear which arrow is wrong")
     return Repair(put_before_fail(draft, fail), True, running(activity), True)

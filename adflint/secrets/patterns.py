@@ -1,7 +1,7 @@
 """What a credential looks like: by its name, by the text around it, and by its own shape."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import cache, lru_cache
 
 from adflint.expressions.embedded import HOLE
@@ -164,9 +164,19 @@ def mentions_credential(name: str) -> bool:
 
 
 def has_clue(text: str) -> bool:
-    """A quick test that passes all that may name or hold a credential. Several texts may be joined by NULs."""
-    lower = text.lower()
-    return any(clue in lower and (not test or re.search(test, lower)) for clue, test in _CLUES.items())
+    """A quick test that passes all that may name or hold a credential."""
+    return bool(with_clues([text]))
+
+
+def with_clues(texts: Collection[str]) -> set[str]:
+    """Those that pass `has_clue`. Searching them all at once rules out most of the words."""
+    found: set[str] = set()
+    together = "\0".join(texts).lower()
+    for clue in filter(together.__contains__, _CLUES):
+        if not (test := _CLUES[clue]) or re.search(test, together):
+            holding = (text for text in texts if clue in text.lower())
+            found.update(text for text in holding if not test or re.search(test, text.lower()))
+    return found
 
 
 def credentials_in(text: str) -> Iterator[tuple[str, int, int]]:

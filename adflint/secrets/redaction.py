@@ -5,13 +5,13 @@ import json
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
-from functools import cached_property
 from urllib.parse import quote, unquote
 
 from adflint.graphs.references import reference_graph
 from adflint.model.documents import Json
 from adflint.model.factories import Factory
 from adflint.model.json import strings_in
+from adflint.model.memory import memoized, memoized_property
 from adflint.model.pipelines import Pipeline
 from adflint.model.resources import Resource
 from adflint.model.wording import has_placeholder
@@ -131,17 +131,18 @@ class Redactor:
         self._extra = extra
         self._spans: dict[str, list[Stretch]] = {}
 
-    @classmethod
-    def of(cls, resource: Resource) -> "Redactor":
+    @staticmethod
+    @memoized
+    def of(resource: Resource) -> "Redactor":
         """Hides the same whatever else is checked with the resource."""
-        return cls([(Factory("", [resource]), [resource])])
+        return Redactor([(Factory("", [resource]), [resource])])
 
-    @cached_property
+    @memoized_property
     def _resources(self) -> dict[Resource, Factory]:
         reached = ((one, factory) for factory, asked in self._targets for one in within_reach(factory, asked))
         return {one: factory for one, factory in reached if one.kind is not ResourceKind.NOTEBOOK}
 
-    @cached_property
+    @memoized_property
     def _matcher(self) -> SecretMatcher:
         scans = [scan(one, factory) for one, factory in self._resources.items()]
         declared = [one.secure_values for one in {resource.document for resource in self._resources}]
@@ -158,7 +159,7 @@ class Redactor:
                 passed.add_carried(resource.properties, carriers)
         return matcher_for([*passed.secrets, *(secret for found in scans for secret in found.secrets)])
 
-    @cached_property
+    @memoized_property
     def _names(self) -> set[str]:
         activities = (one for owner in self._resources if isinstance(owner, Pipeline) for one in owner.activities)
         return {one.name for one in activities} | {resource.name for resource in self._resources}

@@ -1,6 +1,7 @@
 """Finds the secrets that are written into a definition."""
 
 import re
+from collections.abc import Callable, Container
 from datetime import date
 from typing import NamedTuple
 
@@ -21,6 +22,7 @@ from adflint.model.documents import Json, Pointer
 from adflint.model.factories import Factory
 from adflint.model.json import as_text, dig, strings_in
 from adflint.model.memory import memoized
+from adflint.model.pipelines import Pipeline
 from adflint.model.resources import Resource
 from adflint.secrets.expiry import expiry_of
 from adflint.secrets.patterns import (
@@ -33,6 +35,7 @@ from adflint.secrets.patterns import (
     is_placeholder,
     kind_named,
     mentions_credential,
+    with_clues,
 )
 from adflint.service.products import ResourceKind
 
@@ -58,13 +61,23 @@ class Secret(NamedTuple):
 class Scan:
     """The secrets in some JSON. `carriers` names the parameters and variables that it uses as credentials.
 
-    In a `connection`, a setting with a credential's name surely holds one.
+    In a `connection`, a setting with a credential's name surely holds one. The objects whose ids are `plain` are
+    known to hold no clue.
     """
 
-    def __init__(self, value: Json, pointer: Pointer = (), connection: bool = False) -> None:
+    def __init__(
+        self,
+        value: Json,
+        pointer: Pointer = (),
+        connection: bool = False,
+        plain: Container[int] = (),
+        has_clue: Callable[[str], bool] = has_clue,
+    ) -> None:
         self.secrets: list[Secret] = []
         self.carriers: dict[str, str] = {}
         self._connection = connection
+        self._plain = plain
+        self._has_clue = has_clue
         self._walk({pointer[-1] if pointer else "": value}, pointer[:-1])
 
     def add_carried(self, value: Json, carriers: dict[str, str]) -> None:
@@ -85,7 +98,7 @@ class Scan:
                     self._string(item, (*pointer, key), "secret", False)
                 elif len(item) > 7:
                     self._string(item, (*pointer, key) if key != "" else pointer, "", False)
-            elif type(item) in (dict, list):
+            elif type(item) in (dict, list) and item and id(item) not in self._plain:
                 self._walk(item, (*pointer, key) if key != "" else pointer)
 
     def _labelled(self, text: str, pointer: Pointer, owner: dict[str, Json]) -> None:
@@ -105,7 +118,7 @@ class Scan:
 
     def _string(self, text: str, pointer: Pointer, kind: str, sure: bool) -> None:
         """`kind` is set if the string as a whole stands where a credential would."""
-        if not kind and not has_clue(text):
+        if not kind and not self._has_clue(text):
             return
         root = parse(text).root if is_expression(text) else None
         if root is None:
@@ -185,16 +198,27 @@ def _named(pointer: Pointer, value: Json) -> list[str]:
 @memoized
 def scan(resource: Resource, factory: Factory) -> Scan:
     # Most definitions hold no clue at all, and share most of their strings, so each string is searched once.
-    new = resource.texts - _texts_without_clues(factory)
-    if not has_clue("\0".join(new)):
-        _texts_without_clues(factory).update(new)
+    searched, clues = _searched(factory)
+    clues |= with_clues(resource.texts - searched)
+    searched |= resource.texts
+    if clues.isdisjoint(resource.texts):
         return Scan(None)
-    found = Scan(resource.properties, connection=resource.kind is ResourceKind.LINKED_SERVICE)
+    activities = resource.activities if isinstance(resource, Pipeline) else ()
+    plain = {
+        id(one.raw)
+        for one in activities
+        if not one.branches and clues.isdisjoint(one.inventory.texts) and clues.isdisjoint((one.name, one.description))
+    }
+    connection = resource.kind is ResourceKind.LINKED_SERVICE
+    found = Scan(
+        resource.properties, (), connection, plain, lambda text: text in clues if text in searched else has_clue(text)
+    )
     if found.carriers:
         found.add_carried(resource.properties, dict(found.carriers))
     return found
 
 
 @memoized
-def _texts_without_clues(factory: Factory) -> set[str]:
-    return set()
+def _searched(factory: Factory) -> tuple[set[str], set[str]]:
+    """The texts that have been searched, and those of them that hold a clue."""
+    return set(), set()

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from adflint.analysis.roles import words
 from adflint.expressions.embedded import HOLE
+from adflint.expressions.parser import Expression
 from adflint.expressions.references import ReadKind
 from adflint.expressions.syntax import Call, Literal, Node
 from adflint.expressions.values import Input, Value
@@ -172,17 +173,27 @@ def compared_with_secrets(pipeline: Pipeline, factory: Factory) -> list[str]:
 def _comparisons(pipeline: Pipeline) -> Iterator[tuple[Activity, Site, Node, list[str]]]:
     """Each part of an expression that is compared with texts long enough to be secrets, and those texts."""
     for activity in pipeline.activities:
+        cases = activity.branches and _long([one.label for one in activity.branches if one.is_case])
         for site in activity.sites:
-            compared: list[tuple[Node | None, list[str]]] = [
-                (side, [text_of(piece) for other in call.args if other is not side for piece in _constants(other)])
-                for call in site.expression.calls
-                if call.function in _COMPARISONS
-                for side in call.args[:2]
-            ]
-            compared.append((site.expression.root, [one.label for one in activity.branches if one.is_case]))
-            for side, constants in compared:
-                if side and (texts := [text for text in constants if HOLE not in text and len(text) > 3]):
-                    yield activity, site, side, texts
+            for side, texts in _compared_in(site.expression):
+                yield activity, site, side, texts
+            if cases and site.expression.root:
+                yield activity, site, site.expression.root, cases
+
+
+@memoized
+def _compared_in(expression: Expression) -> list[tuple[Node, list[str]]]:
+    return [
+        (side, texts)
+        for call in expression.calls
+        if call.function in _COMPARISONS
+        for side in call.args[:2]
+        if (texts := _long([text_of(piece) for other in call.args if other is not side for piece in _constants(other)]))
+    ]
+
+
+def _long(texts: list[str]) -> list[str]:
+    return [text for text in texts if HOLE not in text and len(text) > 3]
 
 
 def _constants(node: Node) -> Iterator[Node]:
@@ -209,7 +220,7 @@ def exposures(pipeline: Pipeline, factory: Factory) -> Iterator[Exposure]:
     }
     for activity in pipeline.active if _may_hold_a_secret(factory)(pipeline) else ():
         for site in _logged_sites(activity):
-            if not any(read.kind in kinds for read in site.expression.references):
+            if kinds.isdisjoint([read.kind for read in site.expression.references]):
                 continue
             flags, parameter = _missing_flags(activity, site), _plain_parameter(activity, site, factory)
             for path in paths(activity, site, factory, False) if flags or parameter else ():

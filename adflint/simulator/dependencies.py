@@ -8,11 +8,14 @@ from collections.abc import Callable, Sequence
 from adflint.model.pipelines import ANY, COMPLETED, FAILED, SKIPPED, SUCCEEDED, Activity, Scope
 from adflint.service.activity_types import FAIL
 
+_CLEAN = frozenset({SUCCEEDED, SKIPPED})
+
 
 def is_due(activity: Activity, statuses: Sequence[int]) -> bool | None:
     """Whether every dependency is met, or None if that depends on an uncertain status."""
     due: bool | None = True
-    for _, source, conditions, _ in activity.edges:
+    for edge in activity.edges:
+        source, conditions = edge.source, edge.conditions
         if source is None or not conditions:
             due = None
         elif not statuses[source.index] & conditions:
@@ -64,7 +67,7 @@ def scope_status(scope: Scope, statuses: Sequence[int]) -> int:
     """The leaf rule. Both bits are set if the result depends on something uncertain."""
     if scope.tangled:
         return COMPLETED
-    if set(statuses) <= {SUCCEEDED, SKIPPED}:
+    if _CLEAN.issuperset(statuses):
         return SUCCEEDED
     verdicts: list[int] = []
     for activity, status in zip(scope.activities, statuses, strict=True):
@@ -73,8 +76,10 @@ def scope_status(scope: Scope, statuses: Sequence[int]) -> int:
             # Whether an inactive activity that is marked Failed can fail the run is undocumented.
             verdict = COMPLETED
         if status & SKIPPED:
-            parents = [verdicts[edge.source.index] for edge in activity.edges if edge.source]
-            verdict |= parents[0] if len(parents) == 1 else all_succeed(parents)
+            if len(activity.edges) == 1 and (parent := activity.edges[0].source):
+                verdict |= verdicts[parent.index]
+            else:
+                verdict |= all_succeed([verdicts[edge.source.index] for edge in activity.edges if edge.source])
         verdicts.append(verdict)
     return all_succeed([verdicts[leaf.index] for leaf in scope.leaves])
 

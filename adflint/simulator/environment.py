@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 _NO_ITEM = undocumented("no item")
 _MESSAGE = Shape("string", filled=True)
+_OUTPUT = InputKind.OUTPUT
 _NAME = Shape("string", filled=True)
 
 
@@ -34,7 +35,7 @@ class StepContext(Context):
         self._step = step
         self._frame = frame or step.frame
         self._item = item
-        self._variables_then = step.run.variables
+        self.variables = step.run.variables
         self.time = simulation.clock.now
 
     def pipeline(self) -> Value:
@@ -42,7 +43,7 @@ class StepContext(Context):
 
     def variable(self, name: str) -> Value:
         key = name.lower()
-        write = self._variables_then.get(key)
+        write = self.variables.get(key)
         if write is None:
             raise undeclared_variable(name)
         if self._step.inputs:
@@ -122,12 +123,12 @@ def record_term(step: Step) -> str:
 
 
 @lru_cache(maxsize=4096)
-def _term(path: str, number: int) -> str:
-    return f"activity({term_of(path)})" + (f"#{number}" if number > 1 else "")
+def _term(path: str, number: int, member: str = "") -> str:
+    return f"activity({term_of(path)})" + (f"#{number}" if number > 1 else "") + member
 
 
 def unknown_output(step: Step, shape: Shape) -> Input:
-    return Input(f"{record_term(step)}.output", shape, InputKind.OUTPUT, step)
+    return Input(_term(step.path, step.number, ".output"), shape, _OUTPUT, step)
 
 
 def unknown_message(step: Step) -> Input:
@@ -173,7 +174,7 @@ def _record(step: Step) -> Value:
         shape = Shape("object", {"status": status, "output": _output(step), "error": _error(step, term)})
     else:
         return undocumented(f"the status of {name} is unknown")
-    return Input(term, shape, InputKind.OUTPUT, step)
+    return Input(term, shape, _OUTPUT, step)
 
 
 def _output(step: Step) -> Value:

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from contextlib import suppress
-from functools import partial
-from typing import TYPE_CHECKING, NamedTuple, cast
+from typing import TYPE_CHECKING, cast
 
 from adflint.expressions.context import Context
 from adflint.expressions.errors import ErrorKind, ExpressionError, LimitError
@@ -15,6 +14,7 @@ from adflint.graphs.references import dataset_uses
 from adflint.model.documents import Json, Pointer
 from adflint.model.factories import Factory
 from adflint.model.json import Site, as_list, as_object, dig, is_wrapper
+from adflint.model.memory import memoized
 from adflint.model.pipelines import Activity
 from adflint.model.resources import Resource
 from adflint.service.activity_types import UNTIL
@@ -41,7 +41,7 @@ def evaluate_sites(
 ) -> None:
     """Raises `StepFailed` for the first that the service would fail on."""
     for site in sites:
-        pointer, expression = site
+        pointer, expression = site.pointer, site.expression
         if expression.error and not isinstance(expression.error, LimitError):
             # Admission refuses these. Where it is waived, they must not hide what else goes wrong.
             values[pointer] = undocumented("syntax error")
@@ -56,48 +56,55 @@ def evaluate_sites(
             raise StepFailed(Failure(FailureKind.EXPRESSION, message, None, error, site, resource, reported)) from None
 
 
-class InputPlan(NamedTuple):
+class InputPlan:
     """What there is to evaluate when an activity starts. `certain` and `certain_datasets` cannot fail."""
 
-    risky: list[Site]
-    certain: list[Site]
-    datasets: list[tuple[Pointer, Resource]]
-    certain_datasets: bool
+    __slots__ = ("certain", "certain_datasets", "datasets", "risky")
+
+    def __init__(self, datasets: list[tuple[Pointer, Resource]]) -> None:
+        self.risky: list[Site] = []
+        self.certain: list[Site] = []
+        self.datasets = datasets
+        self.certain_datasets = not datasets
 
 
 def input_plan(activity: Activity, factory: Factory, postpone: bool) -> InputPlan:
-    sites = [site for site in activity.sites if site.pointer[1:2] != (activity.spec.repeated_setting,)]
-    named = [(use.pointer, factory.find(use.kind, use.name)) for use in dataset_uses(activity)]
-    datasets = [(pointer, dataset) for pointer, dataset in named if dataset]
-    if not postpone or activity.spec.is_control:
-        return InputPlan(sites, [], datasets, not datasets)
+    repeated = (activity.spec.repeated_setting,)
     plan = InputPlan(
-        [], [], datasets, all(cannot_fail(site.expression, one) for _, one in datasets for site in one.sites)
+        [(use.pointer, one) for use in dataset_uses(activity) if (one := factory.find(use.kind, use.name))]
     )
-    for site in sites:
-        safe = cannot_fail(site.expression, activity) and not reads_narrowed(site, activity, factory)
-        (plan.certain if safe else plan.risky).append(site)
+    postpone = postpone and not activity.spec.is_control
+    if postpone and plan.datasets:
+        plan.certain_datasets = all(_is_certain(one) for _, one in plan.datasets)
+    for site in activity.sites:
+        if site.pointer[1:2] != repeated:
+            safe = postpone and cannot_fail(site.expression, activity) and not reads_narrowed(site, activity, factory)
+            (plan.certain if safe else plan.risky).append(site)
     return plan
 
 
+@memoized
+def _is_certain(dataset: Resource) -> bool:
+    return all(cannot_fail(site.expression, dataset) for site in dataset.sites)
+
+
 def evaluate_inputs(simulation: Simulation, step: Step) -> None:
-    risky, certain, datasets, certain_datasets = plan = simulation.compiled(step.activity).inputs
-    if not (risky or certain or datasets):
-        return
-    context = StepContext(simulation, step)
-    if risky:
+    plan = simulation.compiled(step.activity).inputs
+    if plan.risky:
         step.inputs = Inputs()
-        evaluate_sites(risky, context, step.inputs.values)
-    if not certain_datasets:
-        _evaluate_rest(simulation, step, plan, context)
-    elif certain or datasets:
-        step.postponed = partial(_evaluate_postponed, simulation, step, plan, context)
+        evaluate_sites(plan.risky, StepContext(simulation, step), step.inputs.values)
+    if not plan.certain_datasets:
+        _evaluate_rest(simulation, step, plan, StepContext(simulation, step))
+    elif plan.certain or plan.datasets:
+        step.postponed, step.variables_then = simulation.evaluate_postponed, step.run.variables
 
 
-def _evaluate_postponed(simulation: Simulation, step: Step, plan: InputPlan, context: StepContext) -> None:
+def evaluate_postponed(simulation: Simulation, step: Step) -> None:
+    context = StepContext(simulation, step)
+    context.variables, context.time = step.variables_then, step.start
     # A value that is too large to work out is left as its expression; the run is over, and cannot be stopped.
     with suppress(LimitError):
-        _evaluate_rest(simulation, step, plan, context)
+        _evaluate_rest(simulation, step, simulation.compiled(step.activity).inputs, context)
 
 
 def _evaluate_rest(simulation: Simulation, step: Step, plan: InputPlan, context: StepContext) -> None:
@@ -140,6 +147,10 @@ def resolved(step: Step, *pointer: str | int) -> Value:
 
 
 def setting(step: Step, *pointer: str | int) -> Value:
+    # Most of what a run asks for is one expression in Studio's wrapper, and has its value already.
+    inputs, whole = step.inputs, ("typeProperties", *pointer, "value")
+    if inputs and whole in inputs.values and is_wrapper(dig(step.activity.settings, *pointer)):
+        return inputs.values[whole]
     return resolved(step, "typeProperties", *pointer)
 
 

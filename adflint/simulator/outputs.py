@@ -49,20 +49,23 @@ def output_shape(activity: Activity) -> Shape:
     return usual
 
 
+@memoized
 def failed_output_shape(activity: Activity) -> Shape:
     """The output after a failure, which may be partial or missing."""
     failed = activity.spec.failed_output
     return failed._replace(absent=failed.absent | output_shape(activity).absent)
 
 
-@memoized
 def narrowed_shape(activity: Activity, factory: Factory) -> Shape | None:
     """The output of a successful run, if the pipeline reads a key that `output_shape` allows but that is not there.
 
     Only keys that are read are listed as absent, so no SQL is opened for a Lookup whose columns nobody reads.
     """
-    if activity.spec not in (LOOKUP, COPY):
-        return None
+    return _narrowed(activity, factory) if activity.spec is LOOKUP or activity.spec is COPY else None
+
+
+@memoized
+def _narrowed(activity: Activity, factory: Factory) -> Shape | None:
     reads = reads_of(activity.pipeline, ReadKind.ACTIVITY, activity.name)
     paths = (one.read.keys for one in reads if one.site.pointer[0] != "userProperties")
     keys = {path[1] for path in paths if len(path) > 1 and path[0] == "output" and isinstance(path[1], str)}
@@ -81,8 +84,14 @@ def narrowed_shape(activity: Activity, factory: Factory) -> Shape | None:
 
 def reads_narrowed(site: Site, reader: Activity, factory: Factory) -> bool:
     """Whether the expression reads such an output, so that its text alone cannot show it to be safe."""
-    names = (read.name for read in site.expression.references if read.kind is ReadKind.ACTIVITY)
-    return any(target and narrowed_shape(target, factory) for target in map(reader.pipeline.find, names))
+    for read in site.expression.references:
+        if (
+            read.call.function == "activity"
+            and (target := reader.pipeline.find(read.name))
+            and narrowed_shape(target, factory)
+        ):
+            return True
+    return False
 
 
 def missing_columns(lookup: Activity, factory: Factory) -> dict[str, list[RowRead]]:

@@ -136,7 +136,7 @@ class Script(Generic[Entry]):
         return bool(self._entries) and self._key(step) is not None
 
     def next(self, step: Step, otherwise: Entry) -> Entry:
-        key = self._key(step) if self._entries else None
+        key = self._key(step) if step.activity.key in self._entries or (step.run.caller and self._entries) else None
         return otherwise if key is None else self._hand_out(key, range(len(self._entries[key])), key)
 
     def _hand_out(self, key: str, positions: Sequence[int], owner: Hashable) -> Entry:

@@ -13,6 +13,7 @@ from adflint.model.factories import Factory
 from adflint.model.json import as_integer
 from adflint.model.memory import memoized
 from adflint.model.pipelines import Activity, Pipeline, status_name
+from adflint.model.resources import Declaration
 from adflint.service.products import ResourceKind
 from adflint.simulator.activities import perform
 from adflint.simulator.admission import refusals
@@ -22,7 +23,7 @@ from adflint.simulator.conditions import ConditionalScript
 from adflint.simulator.decisions import Decider
 from adflint.simulator.dependencies import is_due, scope_status, status_without_running
 from adflint.simulator.environment import system_variables
-from adflint.simulator.inputs import StepFailed, input_plan
+from adflint.simulator.inputs import StepFailed, evaluate_postponed, input_plan
 from adflint.simulator.lazy_inputs import leaves_outputs_whole
 from adflint.simulator.outputs import narrowed_shape, output_shape
 from adflint.simulator.scenario import Outcome, Scenario, Script
@@ -53,11 +54,13 @@ REAL = Mode()
 
 
 class CompiledActivity:
-    """What is the same for an activity in every run."""
+    """What is the same for an activity in every run. `complaints` and `output` are for an external step."""
+
+    __slots__ = ("complaints", "inputs", "output")
 
     def __init__(self, activity: Activity, factory: Factory, postpone: bool) -> None:
         self.inputs = input_plan(activity, factory, postpone)
-        self.complaints = complaints(activity, factory)
+        self.complaints = [] if activity.spec.is_control else complaints(activity, factory)
         self.output = narrowed_shape(activity, factory) or output_shape(activity)
 
 
@@ -108,6 +111,7 @@ class Simulation:
         self._postpone = mode.postpone and leaves_outputs_whole(scenario)
         self._compiled = _compiled(factory, self._postpone)
         self._random: random.Random | None = None
+        self.evaluate_postponed = partial(evaluate_postponed, self)
 
     def compiled(self, activity: Activity) -> CompiledActivity:
         found = self._compiled.get(activity)
@@ -134,15 +138,14 @@ class Simulation:
         passed = trigger_arguments(self, self.trigger, pipeline) if self.trigger else {}
         given = {name.lower(): value for name, value in (*passed.items(), *self.scenario.parameters.items())}
         values = {}
-        for key, parameter in pipeline.parameters.items():
-            value = given.get(key, usable_default(parameter))
-            if key not in given and self.trigger and not parameter.has_default:
+        for key, parameter, value, unknown in _parameters(pipeline):
+            if key in given:
+                value = given[key]
+            elif self.trigger and not parameter.has_default:
                 value = omitted_parameter(parameter)
-            elif key not in given:
-                unknown = open_parameter(parameter)
-                # A scenario that describes a part of a parameter does not mean its default.
-                if value is None or self.mode.open_defaults or self.facts.mention(unknown):
-                    value = self.facts.value_of(unknown)
+            # A scenario that describes a part of a parameter does not mean its default.
+            elif value is None or self.mode.open_defaults or (self.facts and self.facts.mention(unknown)):
+                value = self.facts.value_of(unknown)
             values[parameter.name] = value
         return values
 
@@ -194,6 +197,8 @@ class Simulation:
 class _Pass:
     """Works through one frame, in the order that its dependencies and the clock give."""
 
+    __slots__ = ("_done", "_frame", "_left", "_simulation", "_waiting")
+
     def __init__(self, simulation: Simulation, frame: Frame, done: Resume) -> None:
         self._simulation = simulation
         self._frame = frame
@@ -217,13 +222,13 @@ class _Pass:
         return step
 
     def _advance(self, ready: list[Activity]) -> None:
-        frame = self._frame
+        frame, simulation = self._frame, self._simulation
         # Skips cascade, so the list grows while it is read.
         for activity in ready:
             step = self._begin(activity)
             due = is_due(activity, frame.statuses)
             if due and not activity.inactive:
-                self._simulation.clock.start(perform(self._simulation, step), frame.run, partial(self._finish, step))
+                simulation.clock.start(perform(simulation, step), frame.run, partial(self._finish, step))
             else:
                 step.status = status_without_running(activity, due)
                 ready += self._release(step)
@@ -233,8 +238,8 @@ class _Pass:
 
     def _finish(self, step: Step) -> None:
         step.end = self._simulation.clock.now
-        if step.run.cancelled_by is None:
-            self._advance(self._release(step))
+        if step.run.cancelled_by is None and ((ready := self._release(step)) or not self._left):
+            self._advance(ready)
 
     def _release(self, step: Step) -> list[Activity]:
         """Record the status, and give the activities that have nothing more to wait for."""
@@ -246,6 +251,12 @@ class _Pass:
             if not waiting[successor.index]:
                 ready.append(successor)
         return ready
+
+
+@memoized
+def _parameters(pipeline: Pipeline) -> list[tuple[str, Declaration, Value, Input]]:
+    """Each by its lower-case name, with its default and with the unknown that stands for any value."""
+    return [(key, one, usable_default(one), open_parameter(one)) for key, one in pipeline.parameters.items()]
 
 
 @memoized

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable
 from enum import StrEnum
+from operator import attrgetter
 from typing import TYPE_CHECKING, NamedTuple
 
 from adflint.expressions.errors import ExpressionError
@@ -17,6 +18,9 @@ from adflint.simulator.scenario import SUCCEEDS, Answer, Scenario
 
 if TYPE_CHECKING:
     from adflint.simulator.admission import Refusal
+
+
+_ATTEMPTS = attrgetter("attempts")
 
 
 class FailureKind(StrEnum):
@@ -126,27 +130,15 @@ class Step:
 
     __slots__ = (
         *("activity", "attempts", "child", "child_is_missing", "end", "failure", "frame", "frames", "inputs", "note"),
-        *(
-            "number",
-            "outcome",
-            "output",
-            "path",
-            "postponed",
-            "record",
-            "repeats",
-            "run",
-            "scripted",
-            "start",
-            "status",
-        ),
-        *("timed_out", "wanted_child", "written"),
+        *("number", "outcome", "output", "path", "postponed", "record", "repeats", "run", "scripted", "start"),
+        *("status", "timed_out", "variables_then", "wanted_child", "written"),
     )
 
     def __init__(self, activity: Activity, frame: Frame, start: float) -> None:
         self.activity = activity
         self.frame = frame
-        self.run = frame.run
-        self.path = frame.run.path + activity.name
+        run = self.run = frame.run
+        self.path = run.path + activity.name
         self.start = self.end = start
         self.frames: list[Frame] = []
         self.status = ANY
@@ -168,9 +160,10 @@ class Step:
         # For a call: whether the scenario lets its child run, and whether that is not among the definitions.
         self.wanted_child = self.child_is_missing = False
         self.record: Value = None
-        # In a search, part of it may wait in `postponed` until somebody looks.
+        # In a search, part of it may wait until somebody looks. `postponed` then works it out from `variables_then`.
         self.inputs: Inputs | None = None
-        self.postponed: Callable[[], None] | None = None
+        self.postponed: Callable[[Step], None] | None = None
+        self.variables_then = run.variables
 
     def __repr__(self) -> str:
         return f"<step {self.path}>"
@@ -178,7 +171,7 @@ class Step:
     def _complete(self) -> Inputs:
         if finish := self.postponed:
             self.postponed = None
-            finish()
+            finish(self)
         self.inputs = self.inputs or Inputs()
         return self.inputs
 
@@ -259,4 +252,4 @@ class Trace:
         return self.by_activity.get(activity, [])
 
     def runs_of(self, activity: Activity) -> list[Step]:
-        return [step for step in self.steps_of(activity) if step.attempts]
+        return list(filter(_ATTEMPTS, self.by_activity.get(activity, ())))

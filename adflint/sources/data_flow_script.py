@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
 from adflint.model.documents import NotUnderstood
+from adflint.model.memory import memoized_property
 from adflint.model.resources import Declaration
 from adflint.sources.data_flow_syntax import (
     FlowNode,
@@ -41,17 +41,17 @@ class FlowStatement:
     name: FlowNode
     outputs: tuple[str, ...]
 
-    @cached_property
+    @memoized_property
     def items(self) -> list[Item]:
         """At any depth."""
         return list(items_in(self.body))
 
-    @cached_property
+    @memoized_property
     def options(self) -> dict[str, Item]:
         """The value of each `name: value`."""
         return {item[0].text: item[2:] for item in self.body.items if len(item) > 2 and item[1].text == ":"}
 
-    @cached_property
+    @memoized_property
     def calls(self) -> list[tuple[str, tuple[Item, ...]]]:
         """Each function's name, with its arguments."""
         pairs = (pair for item in self.items for pair in pairwise(item))
@@ -76,7 +76,7 @@ class FlowScript:
     header: FlowNode | None
     statements: list[FlowStatement]
 
-    @cached_property
+    @memoized_property
     def used_parameters(self) -> set[str]:
         """In lower case. A mention in double quotes counts, since that may be interpolated."""
         items = [item for one in self.statements for item in one.items] + list(

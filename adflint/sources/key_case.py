@@ -51,7 +51,8 @@ def _is_spelt_as_in_studio(objects: list[dict[str, Json]]) -> bool:
     odd = {key for key in keys - _AS_IN_STUDIO if key.lower() in _SPELLINGS}
     if not odd:
         return True
-    named = {id(one[key]) for key in keys if key.lower().endswith(_NAMED) for one in objects if key in one}
+    holders = {key for key in keys if key.lower().endswith(_NAMED)}
+    named = {id(one[key]) for one in filterfalse(holders.isdisjoint, objects) for key in holders if key in one}
     return all(id(one) in named and not _is_wrapper(one) for one in filterfalse(odd.isdisjoint, objects))
 
 

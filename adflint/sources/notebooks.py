@@ -3,7 +3,6 @@
 import os
 import re
 from collections.abc import Iterator
-from functools import cached_property
 from itertools import takewhile
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -11,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from adflint.model.documents import Json, ReadError
 from adflint.model.factories import Factory
 from adflint.model.json import as_list, as_object, as_text, dig
-from adflint.model.memory import memoized
+from adflint.model.memory import memoized, memoized_property
 from adflint.model.pipelines import Activity
 from adflint.model.resources import Resource
 from adflint.service.activity_types import DATABRICKS_NOTEBOOK, FABRIC_NOTEBOOK, SYNAPSE_NOTEBOOK, ActivityType
@@ -190,7 +189,7 @@ class Notebooks:
             self._read[kind, path] = _read_notebook(kind, path)
         return self._read[kind, path]
 
-    @cached_property
+    @memoized_property
     def _files(self) -> dict[str, list[str]]:
         """The repository's .py and .ipynb files, by lower-case name without the extension."""
         found: dict[str, list[str]] = {}
@@ -203,7 +202,7 @@ class Notebooks:
                     found.setdefault(name.rpartition(".")[0].lower(), []).append(os.path.join(parent, name))
         return found
 
-    @cached_property
+    @memoized_property
     def _items(self) -> dict[tuple[str, str], list[str]]:
         """Fabric's notebooks, by their id and by their name."""
         found: dict[tuple[str, str], list[str]] = {}

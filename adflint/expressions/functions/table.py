@@ -7,9 +7,12 @@ from typing import TypeVar
 
 from adflint.expressions.context import Context
 from adflint.expressions.errors import ErrorKind, ExpressionError, LimitError, Undocumented
-from adflint.expressions.values import TYPE_NAMES, Derived, Unknown, Value, is_known, type_of
+from adflint.expressions.values import TYPE_NAMES, Derived, Input, Unknown, Value, is_known
 
 MAX_TEXT = 8_000_000
+
+_TEXT, _PLAIN = frozenset({str}), frozenset({str, int, float, bool, type(None)})
+_UNKNOWN = frozenset({Input, Derived})
 
 Body = TypeVar("Body", bound=Callable[..., Value])
 
@@ -39,6 +42,9 @@ class Function:
     partial: bool
     contextual: bool
     fails: bool
+    # Whether every argument may be anything, or any text.
+    takes_any: bool
+    takes_texts: bool
 
     def wrong_count(self, count: int) -> ExpressionError:
         if self.most == sys.maxsize:
@@ -50,14 +56,12 @@ class Function:
 
     def check_types(self, args: Sequence[Value]) -> bool:
         """Whether the arguments fit, as far as their types are known."""
-        if not any(self.accepts):
-            return True
         fit = True
         last = len(self.takes) - 1
         for index, arg in enumerate(args):
             place = index if index < last else last
             accepted = self.accepts[place]
-            if accepted is None or (found := TYPE_NAMES.get(type(arg)) or type_of(arg)) is None:
+            if accepted is None or (found := TYPE_NAMES.get(type(arg)) or getattr(arg, "type", None)) is None:
                 continue
             if found not in accepted:
                 fit = False
@@ -92,11 +96,13 @@ def function(
     )
     least = sum("?" not in kind for kind in written)
     most = sys.maxsize if takes.endswith("...") else len(written)
+    open_to = not any(accepts), all(kind == "any" or "string" in kind.split("|") for kind in kinds)
 
     def enter(body: Body) -> Body:
         for name in names.split():
-            entry = Function(name, least, most, kinds, accepts, returns, body, strict, partial, contextual, fails)
-            FUNCTIONS[name.lower()] = entry
+            FUNCTIONS[name.lower()] = Function(
+                name, least, most, kinds, accepts, returns, body, strict, partial, contextual, fails, *open_to
+            )
         return body
 
     return enter
@@ -105,11 +111,17 @@ def function(
 def apply(entry: Function, args: list[Value], context: Context) -> Value:
     """Call a function on values. The result is unknown if they are, or if the documentation is silent on them."""
     try:
-        if entry.check_types(args) and (entry.partial or all(map(is_known, args))):
+        # Texts are most arguments, and in a long concat() all but one or two.
+        fits = entry.takes_any or (entry.takes_texts and _TEXT.issuperset(map(type, args))) or entry.check_types(args)
+        if fits and (entry.partial or _are_known(args)):
             return entry.body(context, *args) if entry.contextual else entry.body(*args)
     except (Undocumented, OverflowError):
         pass
     return context.facts.result_of(Derived(entry.name, tuple(args), entry.returns))
+
+
+def _are_known(args: list[Value]) -> bool:
+    return _PLAIN.issuperset(map(type, args)) or (_UNKNOWN.isdisjoint(map(type, args)) and all(map(is_known, args)))
 
 
 def known(*values: Value) -> None:

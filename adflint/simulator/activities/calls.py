@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from adflint.model.pipelines import Pipeline
     from adflint.simulator.simulation import Simulation
 
+_ANY_RESULT = Shape("object")
 _NO_RETURN_VALUE = Shape("object", absent=frozenset({"pipelinereturnvalue"}))
 
 
@@ -28,15 +29,18 @@ def call(simulation: Simulation, step: Step) -> Process:
     factory, follow = simulation.factory, simulation.scenario.follow
     child = factory.child(step.activity)
     awaited = factory.awaits(step.activity)
-    step.wanted_child = not step.scripted and (
-        follow is None or any(name.lower() in (step.activity.key, step.path.lower()) for name in follow)
-    )
-    if child is None or not step.wanted_child:
-        step.child_is_missing = child is None
-        if child is None:
-            step.note = "the child is not among the definitions read"
-        yield from external(simulation, step, _NO_RETURN_VALUE if awaited is False else Shape("object"))
-        return
+    if not step.scripted and follow != ():
+        step.wanted_child = follow is None or not {step.activity.key, step.path.lower()}.isdisjoint(
+            map(str.lower, follow)
+        )
+    if child is None:
+        step.child_is_missing, step.note = True, "the child is not among the definitions read"
+    elif step.wanted_child:
+        return _follow(simulation, step, child, awaited)
+    return external(simulation, step, _NO_RETURN_VALUE if awaited is False else _ANY_RESULT)
+
+
+def _follow(simulation: Simulation, step: Step, child: Pipeline, awaited: bool | None) -> Process:
     yield 1
     if awaited is False:
         simulation.start_run(_child_run(simulation, step, child), lambda: None)

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import re
-from functools import cached_property
 from typing import TYPE_CHECKING
 
 from adflint.expressions.facts import any_execution
 from adflint.expressions.references import ReadKind
 from adflint.expressions.values import Unknown, term_of, undocumented
 from adflint.graphs.valueflow import backward_slice, return_value_is_read
+from adflint.model.memory import memoized_property
 from adflint.model.pipelines import COMPLETED, SUCCEEDED, Activity
 from adflint.model.wording import duration
 from adflint.service.activity_types import WAIT
@@ -102,7 +102,7 @@ class _Repetition:
             loop.run.variables = loop.run.variables | {key: Write(undocumented("changed in skipped passes"), loop)}
         return skipped
 
-    @cached_property
+    @memoized_property
     def _deciders(self) -> list[Activity]:
         """The activities whose expressions can change what a pass does, or whether there is another."""
         loop = self._loop.activity

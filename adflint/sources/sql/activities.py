@@ -1,6 +1,5 @@
 """The SQL that an activity sends, the procedures that it calls, and the columns that it gets."""
 
-from functools import cached_property
 from typing import NamedTuple
 
 from adflint.expressions.parser import parse
@@ -11,7 +10,7 @@ from adflint.graphs.templates import concatenations, read_of, string_templates, 
 from adflint.model.documents import NotUnderstood, Pointer
 from adflint.model.factories import Factory
 from adflint.model.json import as_list, as_text, dig, is_wrapper, unwrap
-from adflint.model.memory import memoized
+from adflint.model.memory import memoized, memoized_property
 from adflint.model.pipelines import Activity
 from adflint.service.activity_types import EACH, Language
 from adflint.service.products import ResourceKind
@@ -35,7 +34,7 @@ class SqlText:
         self.written: str = dig(activity.raw, *pointer)
         self._factory = factory
 
-    @cached_property
+    @memoized_property
     def forms(self) -> list[str]:
         """The texts that it may have, with holes."""
         return string_templates(self.activity.pipeline, self.written, False)
