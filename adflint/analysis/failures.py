@@ -1,5 +1,6 @@
 """What the dependency graph does with one failure, from its own list outwards. Proofs then confirm it in a run."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain
 from typing import NamedTuple
@@ -61,6 +62,12 @@ def failure_path(failing: Activity) -> FailurePath:
             ends.sort(key=lambda one: (one.inactive, one not in handlers))
             return FailurePath(failing, tuple(handlers), tuple(regardless), tuple(ends))
     return FailurePath(failing, tuple(handlers), tuple(regardless), ())
+
+
+def may_be_hidden(failing: Activity) -> bool:
+    """A quick test that passes every failure whose path has a `hidden_by`."""
+    owner = failing.scope.owner
+    return bool(_before_another_arrow(failing.scope) >> failing.index & 1 or (owner and may_be_hidden(owner)))
 
 
 @memoized
@@ -159,7 +166,8 @@ def effect_of(failing: Activity, prover: Prover, roles: Roles) -> Effect:
     after, alone = failure_path(failing), Scenario(activities={failing.name: (FAILS,)})
     goal = Goal(pipeline, lambda trace: _failed(trace, failing), fail=[failing], any_error=True)
     greens = map(prover.settle, chain([green_run(after)], forgotten(after)) if after.hidden_by else ())
-    witness = next((one for one in greens if isinstance(one, Witness)), None) or prover.settle(goal)
+    green = next((one for one in greens if isinstance(one, Witness)), None)
+    witness = green or prover.settle(goal)
     if isinstance(witness, Refuted):
         # It may fail on its own inputs before anything outside has the chance.
         witness = prover.settle(goal._replace(harm=lambda trace: [s for s in trace.runs_of(failing) if s.failed]))
@@ -189,7 +197,8 @@ def effect_of(failing: Activity, prover: Prover, roles: Roles) -> Effect:
         tuple(activity for activity in later if without.runs_of(activity) and not trace.runs_of(activity)),
         continued,
         {activity: _worst(steps) for activity in pipeline.activities if (steps := trace.steps_of(activity))},
-        bool(witness.assumed),
+        # Nothing that comes after a failure can undo it, but the colour of the run is open to the end.
+        witness.assumes_by(math.inf if green else trace.runs_of(failing)[-1].end),
         scenario,
         (*premises(scenario, alone), *dict.fromkeys(guesses)),
         tuple(_deciding(trace, failing, prover)),

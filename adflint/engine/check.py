@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from itertools import groupby
 from typing import NamedTuple
 
 from adflint.edits.draft import Draft, NoFix
@@ -21,6 +22,9 @@ from adflint.secrets.redaction import Redactor
 from adflint.sources.load import Loaded
 from adflint.sources.positions import locate
 from adflint.sources.sql.callers import load_with_callers
+
+# Large enough to gain what there is to gain, and small enough for the progress bar to move.
+_BATCH = 100
 
 
 class Report(NamedTuple):
@@ -109,7 +113,11 @@ def check(loaded: Loaded, settings: Settings, progress: Progress = silently) -> 
     report = Report(loaded, [], [], Redactor(loaded.targets), workspaces, {}, {}, registry=settings.registry)
     reported: dict[str, list[Occurrence]] = {}
     covered: dict[str, list[Occurrence]] = {}
-    for resource in progress(list(workspaces), "Checking"):
+    asked = list(workspaces)
+    for position, resource in enumerate(progress(asked, "Checking")):
+        if not position % _BATCH:
+            for workspace, some in groupby(asked[position : position + _BATCH], workspaces.__getitem__):
+                workspace.check(some)
         shown: list[Occurrence] = []
         hidden: list[Occurrence] = []
         for one in workspaces[resource].occurrences(resource):

@@ -48,8 +48,11 @@ class Fixer:
 
     def _workspace(self, target: Target) -> Workspace:
         """What a fix adds is judged by the default rules too, whichever are selected."""
+        checked = self._report.workspaces[target.resources[0]]
         settings = self._settings._replace(select=[*self._settings.select, "default"])
-        workspace = Workspace(target.factory, settings, self._report.workspaces[target.resources[0]].factory_id)
+        if len(settings.rules()) == len(self._rules):
+            return checked
+        workspace = Workspace(target.factory, settings, checked.factory_id)
         workspace.context.selected = set(self._rules)
         return workspace
 
@@ -97,13 +100,15 @@ class Fixer:
             if one.rule in self._rules and not one.suppressed and one.identity not in self._hidden
         ]
         wanted.sort(key=lambda one: LEVELS.index(one.violation.level))
-        return next(self._fixes(workspace, wanted), None)
+        return next(self._fixes(workspace, wanted, every=True), None)
 
-    def _fixes(self, workspace: Workspace, occurrences: Sequence[Occurrence]) -> Iterator[Verified]:
+    def _fixes(self, workspace: Workspace, occurrences: Sequence[Occurrence], every: bool) -> Iterator[Verified]:
+        """With `every`, even a fix that may not be written is drafted, so that `reasons` can tell of it."""
         for listed in grouped(one for one in occurrences if one.level is not NOTE or one.rule in self._settings.named):
             # A group is quicker to verify at once, and often shares one edit.
             for batch in [listed, *([one] for one in listed if len(listed) > 1)]:
-                for repairer in self._rules[batch[0].rule].repairers:
+                rule = self._rules[batch[0].rule]
+                for repairer in rule.repairers if every else rule.safe_repairers:
                     try:
                         yield verify(workspace, batch, repairer, self._unsafe)
                     except (NoFix, Undecided) as refusal:
@@ -123,7 +128,7 @@ class Fixer:
 
     def _with_fix(self, finding: Finding, workspace: Workspace) -> Finding:
         occurrences = [] if finding.resource.document.fix_instead else self._report.occurrences[finding.fingerprint]
-        fix, redactor = next(self._fixes(workspace, occurrences), None), self._report.redactor
+        fix, redactor = next(self._fixes(workspace, occurrences, self._unsafe), None), self._report.redactor
         if fix is None or any(redactor.spans(edit.text) for edit in fix.edits):
             return finding
         summary = "; ".join(dict.fromkeys([*(repair.summary for _, repair, _ in fix.changes), *fix.lost]))

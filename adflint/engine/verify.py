@@ -12,7 +12,7 @@ from adflint.edits.text import apply_edits, text_edits
 from adflint.engine.audit import FailureTable, failure_table
 from adflint.engine.workspace import Workspace
 from adflint.expressions.values import term_of
-from adflint.model.documents import Document, ReadError
+from adflint.model.documents import Document, Json, ReadError
 from adflint.model.findings import LEVELS, NOTE, Edit, Occurrence, Proof
 from adflint.model.json import dig
 from adflint.model.pipelines import Activity, Pipeline
@@ -20,6 +20,7 @@ from adflint.model.resources import Resource
 from adflint.model.wording import quoted
 from adflint.proofs.goals import Goal
 from adflint.rules.api import Repair, Repairer, RuleContext
+from adflint.service.activity_types import SECURE_INPUT, SECURE_OUTPUT
 from adflint.simulator.admission import refusals
 from adflint.simulator.scenario import Scenario
 from adflint.simulator.trace import FailureKind, Trace
@@ -68,9 +69,11 @@ def verify(workspace: Workspace, occurrences: Sequence[Occurrence], repairer: Re
     for repair in repairs:
         if repair.doubt and isinstance(edited, Pipeline) and (doubt := repair.doubt(edited, after.context)):
             raise NoFix(doubt)
-    _require_nothing_new(workspace, after, resource, edited)
+    # The secure flags decide only what the run history shows, so no other pipeline and no run can tell the difference.
+    runs_alike = _without_secure_flags(resource.properties) == _without_secure_flags(edited.properties)
+    _require_nothing_new(workspace, after, resource, edited, [] if runs_alike else _neighbours(resource, workspace))
     lost: list[str] = []
-    if isinstance(resource, Pipeline) and isinstance(edited, Pipeline):
+    if isinstance(resource, Pipeline) and isinstance(edited, Pipeline) and not runs_alike:
         _require_same_work((workspace, resource), after, edited, proofs, repairs)
         lost = lost_steps(workspace.context, resource, after.context, edited, failure_table(workspace))
     if after.errors:
@@ -129,12 +132,28 @@ def _require_gone(occurrences: Sequence[Occurrence], after: Workspace, edited: R
         raise NoFix("the search for other ways to the fault gave up")
 
 
-def _require_nothing_new(before: Workspace, after: Workspace, old: Resource, new: Resource) -> None:
-    """In the resource, and in the pipelines next to it in the call graph."""
-    graph = before.context.references
-    callers = [call.pipeline for call in graph.callers(old)]
-    children = graph.children(old).values() if isinstance(old, Pipeline) else ()
-    neighbours = [one for one in dict.fromkeys([*callers, *children]) if one is not old]
+def _without_secure_flags(value: Json) -> Json:
+    if isinstance(value, list):
+        return list(map(_without_secure_flags, value))
+    if not isinstance(value, dict):
+        return value
+    rest = {key: _without_secure_flags(item) for key, item in value.items()}
+    if "typeProperties" in rest and isinstance(policy := rest.get("policy") or {}, dict):
+        rest["policy"] = {key: item for key, item in policy.items() if key not in (SECURE_INPUT, SECURE_OUTPUT)}
+    return rest
+
+
+def _neighbours(resource: Resource, workspace: Workspace) -> list[Pipeline]:
+    """The pipelines next to it in the call graph."""
+    graph = workspace.context.references
+    callers = [call.pipeline for call in graph.callers(resource)]
+    children = graph.children(resource).values() if isinstance(resource, Pipeline) else ()
+    return [one for one in dict.fromkeys([*callers, *children]) if one is not resource]
+
+
+def _require_nothing_new(
+    before: Workspace, after: Workspace, old: Resource, new: Resource, neighbours: Sequence[Pipeline]
+) -> None:
     for was, now in ((old, new), *((one, one) for one in neighbours)):
         for occurrence in after.occurrences(now):
             if occurrence.violation.level != NOTE:

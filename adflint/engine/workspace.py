@@ -10,7 +10,6 @@ from adflint.engine.suppressions import Suppressions
 from adflint.model.documents import ReadError, UsageError, describe_bug
 from adflint.model.factories import Factory
 from adflint.model.findings import Occurrence, Violation
-from adflint.model.memory import memoized
 from adflint.model.pipelines import Pipeline
 from adflint.model.resources import Resource
 from adflint.proofs.goals import Goal, Undecided
@@ -42,6 +41,29 @@ class Unsettled(NamedTuple):
     reason: str
 
 
+class _Verdicts:
+    """What the rules have said of one resource so far. `open_rules` are those that could not finish with it."""
+
+    def __init__(self, resource: Resource, suppressions: Suppressions) -> None:
+        self.resource = resource
+        self.suppressions = suppressions
+        self.found: list[Occurrence] = []
+        self.undecided: list[Unsettled] = []
+        self.open_rules = {_UNUSED}
+
+    def leave_open(self, rule: str, goals: list[tuple[Goal | None, str]]) -> None:
+        """A rule may try several goals for one proposal, so those about a fault that it then proved do not count."""
+        reported = (one.violation for one in self.found if one.rule == rule)
+        proved = {one for violation in reported for one in (violation.activity, violation.subject, *violation.related)}
+        reasons: dict[str | None, str] = {}
+        for goal, reason in goals:
+            about = next(iter((*goal.reach, *goal.fail, *goal.outcomes, *goal.answers)), None) if goal else None
+            if about is None or about not in proved:
+                reasons.setdefault(about.name if about else None, reason)
+        self.undecided += [Unsettled(rule, self.resource, name, reason) for name, reason in reasons.items()]
+        self.open_rules.add(rule)
+
+
 class Workspace:
     """`undecided` and `errors` grow as resources are checked. An error is a bug in a rule."""
 
@@ -56,7 +78,8 @@ class Workspace:
         self.undecided: list[Unsettled] = []
         self.errors = [] if errors is None else errors
         self._rules = sorted(settings.rules(), key=lambda rule: rule.name == _UNUSED)
-        self._names = {rule.name for rule in self._rules} - {_UNUSED}
+        self.context.running = {rule.name for rule in self._rules}
+        self._found: dict[Resource, list[Occurrence]] = {}
 
     def replace(self, old: Resource, new: Resource) -> "Workspace":
         """The same with an edited resource, whose document overlays the file on disk."""
@@ -65,39 +88,44 @@ class Workspace:
         after.context.selected = self.context.selected
         return after
 
-    @memoized
     def occurrences(self, resource: Resource) -> list[Occurrence]:
         """What the rules find in one resource, suppressed or not."""
-        context, suppressions = self.context, Suppressions(resource, self.settings.ignores)
-        open_goals = context.prover.undecided
-        found = []
-        types = resource.types if isinstance(resource, Pipeline) else None
-        context.settled_rules, context.used = set(self._names), suppressions.used
-        for rule in self._rules_for(resource.kind):
-            if types is not None and rule.needs and types.isdisjoint(rule.needs):
-                continue
-            open_goals.clear()
-            try:
-                for violation in rule.check(resource, context):
-                    found.append(self._occurrence(rule, resource, violation, suppressions.hide(rule.name, violation)))
-            except Undecided as gave_up:
-                open_goals.append((None, gave_up.reason))
-            except UsageError:
-                # A team's condition that fails is no bug, and would fail on many more resources.
-                raise
-            except Exception as error:
-                self.crashed(rule.name, resource, error)
-                context.settled_rules.discard(rule.name)
-                continue
-            if open_goals:
-                reported = [one.violation for one in found if one.rule == rule.name]
-                self.undecided += _unsettled(rule.name, resource, open_goals, reported)
-                context.settled_rules.discard(rule.name)
-        return found
+        if resource not in self._found:
+            self.check([resource])
+        return self._found[resource]
 
-    @memoized
-    def _rules_for(self, kind: ResourceKind) -> list[Rule]:
-        return [rule for rule in self._rules if kind in rule.kinds]
+    def check(self, resources: Iterable[Resource]) -> None:
+        """Each rule goes through them all before the next starts, which keeps its code in the processor's cache."""
+        verdicts = [_Verdicts(one, Suppressions(one, self.settings.ignores)) for one in resources]
+        by_kind: dict[ResourceKind, list[_Verdicts]] = {}
+        for one in verdicts:
+            by_kind.setdefault(one.resource.kind, []).append(one)
+        context, open_goals = self.context, self.context.prover.undecided
+        for rule in self._rules:
+            for one in (one for kind, some in by_kind.items() if kind in rule.kinds for one in some):
+                resource = one.resource
+                if rule.needs and isinstance(resource, Pipeline) and resource.types.isdisjoint(rule.needs):
+                    continue
+                open_goals.clear()
+                context.open_rules, context.used = one.open_rules, one.suppressions.used
+                try:
+                    for violation in rule.check(resource, context):
+                        suppressed = one.suppressions.hide(rule.name, violation)
+                        one.found.append(self._occurrence(rule, resource, violation, suppressed))
+                except Undecided as gave_up:
+                    open_goals.append((None, gave_up.reason))
+                except UsageError:
+                    # A team's condition that fails is no bug, and would fail on many more resources.
+                    raise
+                except Exception as error:
+                    self.crashed(rule.name, resource, error)
+                    one.open_rules.add(rule.name)
+                    continue
+                if open_goals:
+                    one.leave_open(rule.name, open_goals)
+        for one in verdicts:
+            self._found[one.resource] = one.found
+            self.undecided += one.undecided
 
     def crashed(self, rule: str, resource: Resource, error: Exception) -> None:
         message = f'{rule} could not check "{resource.name}": {describe_bug(error)}'
@@ -125,16 +153,3 @@ def grouped(occurrences: Iterable[Occurrence]) -> list[list[Occurrence]]:
         group = one.violation.group
         groups.setdefault(position if group is None else (one.rule, one.level, group), []).append(one)
     return list(groups.values())
-
-
-def _unsettled(
-    rule: str, resource: Resource, goals: list[tuple[Goal | None, str]], reported: list[Violation]
-) -> list[Unsettled]:
-    """A rule may try several goals for one proposal, so those about a fault that it went on to prove do not count."""
-    proved = {one for violation in reported for one in (violation.activity, violation.subject, *violation.related)}
-    reasons: dict[str | None, str] = {}
-    for goal, reason in goals:
-        about = next(iter((*goal.reach, *goal.fail, *goal.outcomes, *goal.answers)), None) if goal else None
-        if about is None or about not in proved:
-            reasons.setdefault(about.name if about else None, reason)
-    return [Unsettled(rule, resource, name, reason) for name, reason in reasons.items()]

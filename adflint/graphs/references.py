@@ -34,7 +34,7 @@ _IDS = {
     ("typeProperties", "notebookId"): ResourceKind.NOTEBOOK,
     ("externalReferences", "connection"): ResourceKind.CONNECTION,
 }
-_ID_KEYS = [key for _, key in _IDS]
+_ID_KEYS = {key for _, key in _IDS}
 _TO_STORES = (ResourceKind.DATA_FLOW, ResourceKind.DATASET, ResourceKind.LINKED_SERVICE)
 # A vault, or a place for a schema or for rejected rows, which a run may never connect to.
 _ASIDE = ("store", "schemaLinkedService", "rejectedDataLinkedService")
@@ -108,7 +108,7 @@ def own_uses(owner: Activity | Resource) -> list[Use]:
             holder = pointer[:-1] if kind is ResourceKind.PIPELINE else pointer
             name = as_text(unwrap(reference["referenceName"]))
             found.append(Use(user, activity, kind, name, holder, (*pointer, "referenceName")))
-    if activity and not activity.inventory.texts.isdisjoint(_ID_KEYS):
+    if activity and not _ID_KEYS.isdisjoint(activity.inventory.texts):
         for pointer, kind in _IDS.items():
             if name := as_text(unwrap(dig(activity.raw, *pointer))):
                 found.append(Use(user, activity, kind, name, pointer[:-1], pointer))

@@ -88,16 +88,17 @@ def suppliers(activity: Activity) -> list[Activity]:
 
 def reads_of(pipeline: Pipeline, kind: ReadKind, name: str) -> list[ReadSite]:
     """Where its active activities read a parameter, a variable or an activity."""
-    return _read_index(pipeline).get((kind, name.lower()), [])
+    return _read_index(pipeline, kind).get(name.lower(), [])
 
 
 @memoized
-def _read_index(pipeline: Pipeline) -> dict[tuple[ReadKind, str], list[ReadSite]]:
-    index: dict[tuple[ReadKind, str], list[ReadSite]] = {}
+def _read_index(pipeline: Pipeline, kind: ReadKind) -> dict[str, list[ReadSite]]:
+    index: dict[str, list[ReadSite]] = {}
     for reader in pipeline.active:
         for site in reader.sites:
             for read in site.expression.references:
-                index.setdefault((read.kind, read.name.lower()), []).append(ReadSite(reader, site, read))
+                if read.kind is kind:
+                    index.setdefault(read.name.lower(), []).append(ReadSite(reader, site, read))
     return index
 
 

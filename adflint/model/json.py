@@ -102,9 +102,8 @@ class Inventory:
     def __init__(self, settings: dict[str, Json]) -> None:
         self.sites: list[Site] = []
         self.references: list[tuple[Pointer, dict[str, Json]]] = []
-        texts = list(settings)
-        self._walk(settings.items(), [], texts)
-        self.texts = set(texts)
+        self.texts = list(settings)
+        self._walk(settings.items(), [], self.texts)
 
     def _walk(self, entries: Iterable[tuple[str | int, Json]], path: list[str | int], texts: list[str]) -> None:
         for key, value in entries:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from operator import attrgetter
 
 from adflint.expressions.references import ReadKind, Reference
@@ -42,7 +42,7 @@ COMPLETED = SUCCEEDED | FAILED
 ANY = COMPLETED | SKIPPED
 BY_NAME = {"succeeded": SUCCEEDED, "failed": FAILED, "skipped": SKIPPED, "completed": COMPLETED}
 _NAMES = {SUCCEEDED: "Succeeded", FAILED: "Failed", SKIPPED: "Skipped"}
-_BY_KEY, _BY_INDEX = attrgetter("key"), attrgetter("index")
+_KEY, _INDEX, _LABEL = attrgetter("key"), attrgetter("index"), attrgetter("label")
 NOT_EVALUATED = frozenset({"name", "type", "description", "state", "onInactiveMarkAs", "dependsOn"})
 
 
@@ -57,15 +57,24 @@ def arrow_name(conditions: int) -> str:
 
 
 class Edge:
-    """An entry of `dependsOn`. `conditions` holds the statuses that meet it; `source` is None if `name` is missing."""
+    """An entry of `dependsOn`. `conditions` holds the statuses that meet it; `source` is None if `name` is missing.
 
-    __slots__ = ("conditions", "name", "position", "source")
+    `misspelt` has the words among its conditions that name no status, each with its position.
+    """
 
-    def __init__(self, name: str, source: Activity | None, conditions: int, position: int) -> None:
-        self.name = name
-        self.source = source
-        self.conditions = conditions
+    __slots__ = ("conditions", "misspelt", "name", "position", "source")
+
+    def __init__(self, entry: dict[str, Json], position: int, by_key: Mapping[str, Activity]) -> None:
+        self.name = as_text(entry.get("activity"))
+        self.source = by_key.get(self.name.lower())
         self.position = position
+        self.conditions = 0
+        self.misspelt: tuple[tuple[int, str], ...] = ()
+        for at, word in enumerate(as_list(entry.get("dependencyConditions"))):
+            if isinstance(word, str) and (statuses := BY_NAME.get(word.lower())):
+                self.conditions |= statuses
+            elif isinstance(word, str):
+                self.misspelt += ((at, word),)
 
 
 class Scope:
@@ -85,6 +94,7 @@ class Scope:
         "owner",
         "parent_counts",
         "pointer",
+        "roots",
         "sound",
         "tangled",
     )
@@ -97,6 +107,7 @@ class Scope:
         self.activities: tuple[Activity, ...] = ()
         # How many dependencies each waits for.
         self.parent_counts: tuple[int, ...] = ()
+        self.roots: tuple[Activity, ...] = ()
         self.leaves: tuple[Activity, ...] = ()
         self.tangled: tuple[Activity, ...] = ()
         # Whether every dependency names exactly one activity of the list and a condition, and there is no cycle.
@@ -176,7 +187,7 @@ class Activity:
     def studio_type(self) -> str:
         return self.spec.studio_name or self.type
 
-    @memoized_property
+    @property
     def own(self) -> dict[str, Json]:
         """Its JSON without the activities inside it."""
         if not self.branches:
@@ -186,7 +197,10 @@ class Activity:
     @memoized_property
     def inventory(self) -> Inventory:
         """Of all that the service evaluates, which in Fabric includes the connection beside `typeProperties`."""
-        return Inventory({key: value for key, value in self.own.items() if key not in NOT_EVALUATED})
+        evaluated = self.own.copy()
+        for key in NOT_EVALUATED:
+            evaluated.pop(key, None)
+        return Inventory(evaluated)
 
     @memoized_property
     def sites(self) -> tuple[Site, ...]:
@@ -286,9 +300,10 @@ class Pipeline(Resource):
 
     @memoized_property
     def texts(self) -> set[str]:
-        labels = (branch.label for one in self.activities for branch in one.branches)
-        prose = (text for one in self.activities for text in (one.name, one.description))
-        return self.inventory.texts.union(labels, prose, *(one.inventory.texts for one in self.activities))
+        texts = set(self.inventory.texts)
+        for one in self.activities:
+            texts.update(one.inventory.texts, (one.name, one.description), map(_LABEL, one.branches))
+        return texts
 
     def writers(self, variable: str) -> list[Activity]:
         """The active activities that set or append to the variable."""
@@ -323,15 +338,10 @@ def _fill(scope: Scope, entries: Json, pipeline: Pipeline) -> Scope:
 
 def _edges(activity: Activity, by_key: dict[str, Activity]) -> tuple[Edge, ...]:
     edges = []
-    for position, entry in enumerate(map(as_object, as_list(activity.raw.get("dependsOn")))):
-        name = as_text(entry.get("activity"))
-        conditions = 0
-        for condition in as_list(entry.get("dependencyConditions")):
-            conditions |= BY_NAME.get(as_text(condition).lower(), 0)
-        source = by_key.get(name.lower())
-        if source:
-            source.successors.append(activity)
-        edges.append(Edge(name, source, conditions, position))
+    for position, entry in enumerate(as_list(activity.raw.get("dependsOn"))):
+        edges.append(edge := Edge(as_object(entry), position, by_key))
+        if edge.source:
+            edge.source.successors.append(activity)
     return tuple(sorted(edges, key=lambda edge: edge.name.lower()) if len(edges) > 1 else edges)
 
 
@@ -361,7 +371,8 @@ def _order(scope: Scope, activities: list[Activity]) -> None:
     layer = [activity for activity in activities if not waiting[activity]]
     ordered: list[Activity] = []
     while layer:
-        layer.sort(key=_BY_KEY)
+        layer.sort(key=_KEY)
+        scope.roots = scope.roots or tuple(layer)
         ready = []
         for activity in layer:
             activity.index = len(ordered)
@@ -373,10 +384,10 @@ def _order(scope: Scope, activities: list[Activity]) -> None:
                     ready.append(successor)
         layer = ready
     if len(ordered) < len(activities):
-        scope.tangled = tuple(sorted(filter(waiting.get, activities), key=_BY_KEY))
+        scope.tangled = tuple(sorted(filter(waiting.get, activities), key=_KEY))
     for index, activity in enumerate(scope.tangled, len(ordered)):
         activity.index = index
     scope.activities = (*ordered, *scope.tangled)
     scope.parent_counts = tuple(map(counts.__getitem__, scope.activities))
     for activity in activities:
-        activity.successors.sort(key=_BY_INDEX)
+        activity.successors.sort(key=_INDEX)

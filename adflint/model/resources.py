@@ -105,7 +105,7 @@ class Resource:
     @memoized_property
     def texts(self) -> set[str]:
         """Every key and string in it."""
-        return self.inventory.texts
+        return set(self.inventory.texts)
 
     @memoized_property
     def sites(self) -> tuple[Site, ...]:

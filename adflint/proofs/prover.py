@@ -84,7 +84,11 @@ class Witness:
     @memoized_property
     def assumed(self) -> set[str]:
         """The containers whose assumed answer the harm rests on."""
-        return {decision.step.path for decision in self._found.assumed()}
+        return {decision.step.path for decision in filter(self._found.rests_on, self._found.unbacked)}
+
+    def assumes_by(self, time: float) -> bool:
+        """Whether the harm rests on the assumed answer of a container that has started by then."""
+        return any(self._found.rests_on(one) for one in self._found.unbacked if one.step.start <= time)
 
     @property
     def shown(self) -> Sequence[Step | Remark]:

@@ -30,10 +30,11 @@ _ROUNDS = 6
 
 
 class Found(NamedTuple):
-    """`assumed` works out the decisions that no values back, and without which the harm goes away."""
+    """`unbacked` are the decisions that no values back. `rests_on` replays one, to see if the harm needs its answer."""
 
     trace: Trace
-    assumed: Callable[[], list[Decision]]
+    unbacked: Collection[Decision]
+    rests_on: Callable[[Decision], bool]
 
 
 class Search:
@@ -50,6 +51,8 @@ class Search:
         # Why a failed search would be no refutation, and what kept the first run from arriving.
         self._doubt = self._obstacle = ""
         self._given_up: set[object] = set()
+        # The container whose undocumented answer the harm of the last plan rested on.
+        self._unclear: Activity | None = None
         # How each pipeline of the goal is reached from the entry.
         self._calls: dict[Pipeline, Activity | None] = {goal.pipeline: None}
         for call in follow:
@@ -86,6 +89,8 @@ class Search:
                 more = list(detours(attempt, plan, trace, self._calls, goal, arrived=not missed))
                 if attempt.detours < MAX_DETOURS:
                     queue += more
+                    # This run got there, so a small change to it is likelier to do than any other route.
+                    queue.extendleft(reversed(list(_other_sources(self._unclear, attempt, plan, trace, self._calls))))
                 elif any(_plan_key(first) not in tried for one in more for first in islice(one.plans(), 1)):
                     self._doubt = self._doubt or "there are more ways through the branches than the search tries"
                 # Another route is only worth trying if this one did not arrive.
@@ -131,14 +136,15 @@ class Search:
         )
 
     def _try(self, plan: Plan) -> tuple[Found | None, Trace]:
-        scenario, harm = self._scenario(plan), self._goal.harm
+        scenario, harm, self._unclear = self._scenario(plan), self._goal.harm, None
         solver = Solver(
             Facts.of(scenario.values), self._given_up, self._spend, self._goal.fail if self._goal.any_error else ()
         )
         if self._goal.may_assume and harm(trace := self._run(scenario)):
-            return Found(trace, lambda: trace.decisions), trace
+            return Found(trace, trace.decisions, lambda one: True), trace
         trace = self._run(scenario, independent=True)
-        if not harm(trace) and any(deviations(plan, trace)):
+        # Once a harm has been seen that could not be trusted, the plan is a way around that, and has to be kept to.
+        if (self._doubt or not harm(trace)) and any(deviations(plan, trace)):
             # A default or the clock stands in the way. See whether other values would do.
             probe = self._run(scenario, independent=True, open_defaults=True)
             if solve_path_condition(solver, probe, plan.answers, others_too=False) is None:
@@ -185,13 +191,14 @@ class Search:
             """The search is over by then, so this is outside its budget."""
             return self._simulate(scenario, REAL)
 
-        return Found(trace, lambda: [one for one in distinct if self._rests_on(one, trace, replay)])
+        return Found(trace, distinct, lambda one: self._rests_on(one, trace, replay))
 
     def _rests_on_undocumented(self, decisions: Iterable[Decision], trace: Trace) -> bool:
         """Whether the harm rests on one of these decisions that the service's documents leave open."""
         undocumented = (one for one in decisions if is_undocumented(one.condition))
         decision = next((one for one in undocumented if self._rests_on(one, trace, self._run)), None)
         if decision:
+            self._unclear = decision.step.activity
             what = f'what "{decision.step.activity.name}" makes of {shorten(decision.condition.term, 100)}'
             self._doubt = self._doubt or f"{what} is undocumented"
         return decision is not None
@@ -309,6 +316,17 @@ def detours(
                 for branch in choice.branches:
                     if branch is not step.frames[0].scope:
                         yield further._replace(answers={**attempt.answers, choice: (answer_for(branch),)})
+
+
+def _other_sources(
+    reader: Activity | None, attempt: Attempt, plan: Plan, trace: Trace, within: Collection[Pipeline]
+) -> Iterator[Attempt]:
+    """Take another branch of each free choice that has a say in what a container reads."""
+    for choice in backward_slice([reader], bool) if reader and reader.pipeline in within else ():
+        if choice.spec.is_choice and choice is not reader and choice not in plan.answers:
+            taken = [frame.scope for step in trace.runs_of(choice) for frame in step.frames]
+            for branch in (one for one in choice.branches if taken and one not in taken):
+                yield Attempt(attempt.wanted, {**attempt.answers, choice: (answer_for(branch),)}, attempt.detours + 1)
 
 
 def _around(writers: list[Activity], plan: Plan, trace: Trace) -> dict[Activity, tuple[Answer, ...]]:

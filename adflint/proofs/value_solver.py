@@ -4,7 +4,7 @@ The values that it tries come from the conditions' own constants.
 """
 
 import json
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from datetime import timedelta
 from enum import Enum
 from functools import cache
@@ -119,8 +119,7 @@ class Solver:
     def solve(self, wanted: Sequence[Constraint]) -> Verdict:
         """Unless all are solved, none of the values is kept."""
         before = set(self._chosen)
-        # An invariant may tie any inputs together.
-        for part in _independent(wanted) if len(wanted) > 1 and not self._invariants else [wanted]:
+        for part in _independent(wanted, self._invariants.values()) if len(wanted) > 1 else [wanted]:
             if (verdict := self._solve(part)) is not Verdict.SOLVED:
                 for term in self._chosen.keys() - before:
                     del self._facts[term], self._chosen[term]
@@ -234,19 +233,20 @@ class Solver:
         return scenario
 
 
-def _independent(wanted: Sequence[Constraint]) -> Iterator[list[Constraint]]:
-    """Groups that share no input. A dead end in one is then not tried again for each value in another."""
-    roots = [{any_execution(_whole(one).term.lower()) for one in inputs_of(each.condition)} for each in wanted]
+def _independent(
+    wanted: Sequence[Constraint], invariants: Iterable[Callable[[], list[Value]]]
+) -> Iterator[list[Constraint]]:
+    """Groups that no input or invariant ties together. A dead end in one is not retried for each value in another."""
+    conditions = [*(one.condition for one in wanted), *(held() for held in invariants)]
+    roots = [{any_execution(_whole(one).term.lower()) for one in inputs_of(each)} for each in conditions]
     readers: dict[str, list[int]] = {}
     for position, own in enumerate(roots):
         for root in own:
             readers.setdefault(root, []).append(position)
-    left = dict.fromkeys(range(len(wanted)))
+    left = dict(enumerate(wanted))
     while left:
         group = closure([next(iter(left))], lambda one: [at for root in roots[one] for at in readers.pop(root, ())])
-        for position in group:
-            del left[position]
-        yield [wanted[position] for position in sorted(group)]
+        yield [left.pop(position) for position in sorted(group) if position in left]
 
 
 def _whole(part: Input) -> Input:
@@ -359,7 +359,8 @@ def _through(value: Derived, wanted: list[Value]) -> Iterator[_Choice]:
             _argument_values(value, at, wanted) if isinstance(arg, Unknown) else [] for at, arg in enumerate(args)
         ]
     for arg, target in zip(args, targets, strict=True):
-        yield from _choices(arg, target[:_MOST_VALUES])
+        if isinstance(arg, Unknown):
+            yield from _choices(arg, target[:_MOST_VALUES])
 
 
 def _is_plain_parameter(value: Value) -> bool:
@@ -368,7 +369,10 @@ def _is_plain_parameter(value: Value) -> bool:
 
 def _argument_values(call: Derived, position: int, wanted: list[Value]) -> list[Value]:
     """What to try for one argument of any other function."""
-    function, constants = call.function, [arg for arg in call.args if is_known(arg)]
+    function = call.function
+    if function == "concat":
+        return [one for one in wanted if one is None or isinstance(one, str)]
+    constants = list(filter(is_known, call.args))
     numbers = [one for one in wanted if isinstance(one, (int, float)) and not isinstance(one, bool)]
     if function in (".", "?.") and isinstance(key := call.args[1], str):
         return [{key: one} for one in wanted]

@@ -11,6 +11,7 @@ import sarif_om as om
 from adflint.engine.check import Report
 from adflint.model.documents import Document, Json, Place, ReadError, Span
 from adflint.model.findings import NOTE, Edit, Finding, Label, ProofStep
+from adflint.model.memory import memoized
 from adflint.reports.ci import error_span, worst_first
 from adflint.reports.summary import also_in
 from adflint.reports.terminal import Style, safe, safe_json
@@ -104,20 +105,22 @@ def _message(text: str) -> Json:
     return om.Message(text=re.sub(r"[\[\]\\]", r"\\\g<0>", safe(text)).replace("{", "{{").replace("}", "}}"))
 
 
-def _artifact(path: str) -> Json:
-    return om.ArtifactLocation(uri=quote(repository_path(path), errors="surrogateescape"), uri_base_id="%SRCROOT%")
+@memoized
+def _artifact(document: Document) -> Json:
+    uri = quote(repository_path(document.path), errors="surrogateescape")
+    return om.ArtifactLocation(uri=uri, uri_base_id="%SRCROOT%")
 
 
-def _physical(path: str, span: Span | None) -> Json:
+def _physical(document: Document, span: Span | None) -> Json:
     region = span and om.Region(start_line=span.line, start_column=span.column, end_line=span.line, end_column=span.end)
-    return om.PhysicalLocation(artifact_location=_artifact(path), region=region)
+    return om.PhysicalLocation(artifact_location=_artifact(document), region=region)
 
 
 def _location(place: Place, text: str = "", number: int = -1) -> Json:
     # A line of a member means nothing in the archive.
     span = Span(1, 1, 2) if place.document.member else locate(place)
     return om.Location(
-        id=number, physical_location=_physical(place.document.path, span), message=_message(text) if text else None
+        id=number, physical_location=_physical(place.document, span), message=_message(text) if text else None
     )
 
 
@@ -161,7 +164,7 @@ def _fixes(finding: Finding, redactor: Redactor) -> list[Json] | None:
     if not fix or document.member or any(redactor.text(edit.text) != edit.text for edit in fix.edits):
         return None
     replacements = [_replacement(document, edit) for edit in fix.edits]
-    change = om.ArtifactChange(artifact_location=_artifact(document.path), replacements=replacements)
+    change = om.ArtifactChange(artifact_location=_artifact(document), replacements=replacements)
     description = _message(redactor.text(fix.summary) + " (This changes how a run behaves.)" * fix.unsafe)
     return [om.Fix(description=description, artifact_changes=[change], properties={"unsafe": fix.unsafe})]
 
@@ -173,5 +176,5 @@ def _replacement(document: Document, edit: Edit) -> Json:
 
 
 def _notification(error: ReadError) -> Json:
-    location = om.Location(physical_location=_physical(error.path, error_span(error)))
+    location = om.Location(physical_location=_physical(Document(error.path, ""), error_span(error)))
     return om.Notification(level="error", message=_message(error.message), locations=[location])

@@ -134,4 +134,6 @@ def quote_argument(draft: Draft, violation: Violation) -> Repair:
         return Observation(not wrong, f'the data flow {"misreads" if wrong else "can read"} "{name}"')
 
     # A date that was worked out as a number may have run without an error, and now selects other data.
-    return Repair(f'Wrote "{name}" as a data flow expression in "{call.name}"', violation.level != ERROR, outcome, True)
+    return Repair(
+        f'Wrote "{name}" as a data flow expression in "{call.name}"', outcome, True, unsafe=violation.level != ERROR
+    )

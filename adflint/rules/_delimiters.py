@@ -99,7 +99,7 @@ def _candidates(activity: Activity, factory: Factory) -> Iterator[tuple[Pointer,
         for name in as_object(use.arguments) if dataset and use.kind is ResourceKind.DATASET else ():
             if dataset and (key := _parameters(dataset).get(name.lower())):
                 yield (*use.pointer, "parameters", name), key
-    if not activity.inventory.texts.isdisjoint(_DELIMITERS):
+    if not _DELIMITERS.keys().isdisjoint(activity.inventory.texts):
         for pointer, _ in strings_in(activity.own):
             setting = pointer[:-1] if pointer[-1] == "value" else pointer
             if "datasetSettings" in setting and setting[-1] in _DELIMITERS:
@@ -167,4 +167,4 @@ def write_delimiter(draft: Draft, violation: Violation) -> Repair:
         wrong = any(unescaped(resolved(step, *pointer)) for step in (runs(trace, activity) if activity else ()))
         return Observation(not wrong, f"the delimiter is the text {typed}" if wrong else "it is what that stands for")
 
-    return Repair(f"Wrote the real delimiter in place of {typed} in {where(draft, violation)}", True, outcome, True)
+    return Repair(f"Wrote the real delimiter in place of {typed} in {where(draft, violation)}", outcome, True)

@@ -114,7 +114,7 @@ def repair_setting(draft: Draft, violation: Violation, context: RuleContext) -> 
         value = _nearest_allowed(value, test)
     draft.put((*activity.pointer, *pointer), value)
     name = next(step for step in reversed(pointer) if step != "value")
-    return Repair(f'Set {name} of "{activity.name}" to {value}', True, ending_of(activity), SUCCEEDED)
+    return Repair(f'Set {name} of "{activity.name}" to {value}', ending_of(activity), SUCCEEDED)
 
 
 def _nearest_allowed(value: Json, bounds: Outside) -> Json:

@@ -467,8 +467,9 @@ class RuleContext:
         self.rule_names = rule_names
         # The rules that are switched on, for one that leaves a fault to another.
         self.selected: set[str] = set()
-        # For unused-suppression: the rules that have given their verdict on this resource, and what hid their faults.
-        self.settled_rules: set[str] = set()
+        # For unused-suppression: the rules that run, those that have no verdict on this resource, and what hid faults.
+        self.running: set[str] = set()
+        self.open_rules: set[str] = set()
         self.used: set[Directive] = set()
         self._options = options
 
@@ -477,20 +478,20 @@ class RuleContext:
 
 
 class Repair(NamedTuple):
-    """What was done to the draft, and how to see that it worked. An `unsafe` repair changes how a run behaves.
+    """What was done to the draft, and how to see that it worked.
 
     `observe` gets the proof's scenario run before and after, so it must find activities by name. The two states must
     differ, and the second must be `wanted` if that is given. `doubt` may look at the edited pipeline, and give a reason
     to refuse. `revives` names an activity that could never run and now does, so that it and what follows it are not
-    held to the old run.
+    held to the old run. `unsafe` is for a fix that changes how a run behaves only in some cases.
     """
 
     summary: str
-    unsafe: bool
     observe: Observer = run_status
     wanted: object = None
     doubt: Callable[[Pipeline, RuleContext], str | None] | None = None
     revives: str = ""
+    unsafe: bool = False
 
 
 Check = Callable[[Any, RuleContext], Iterable[Violation]]
@@ -517,10 +518,18 @@ class Rule:
     security: str | None = None
     advice: Advice | None = None
     repairers: list[Repairer] = field(default_factory=list)
+    # Those whose repair may be safe.
+    safe_repairers: list[Repairer] = field(default_factory=list)
 
     def fix(self, repairer: Repairer) -> Repairer:
         """Decorates a fix. They are tried in the order in which they are written."""
         self.repairers.append(repairer)
+        self.safe_repairers.append(repairer)
+        return repairer
+
+    def unsafe_fix(self, repairer: Repairer) -> Repairer:
+        """Decorates a fix that always changes how a run behaves."""
+        self.repairers.append(lambda *given: repairer(*given)._replace(unsafe=True))
         return repairer
 
     def page(self) -> str:

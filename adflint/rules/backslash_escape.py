@@ -139,10 +139,10 @@ def _evidence(use: CallSite, sought: str | None, context: RuleContext) -> Eviden
     return prove_value(context.prover, use.written, use.call, tell, two_lines if sought else None)
 
 
-@check.fix
+@check.unsafe_fix
 def decode(draft: Draft, violation: Violation, context: RuleContext) -> Repair:
     """Write the real line break or tab."""
     if violation.details is not None:
         return write_delimiter(draft, violation)
     old, new = use_replacement(draft, violation, "it is not clear which character was meant")
-    return Repair(f"Wrote {new} in place of {old} in {where(draft, violation)}", True, result_of_call(violation))
+    return Repair(f"Wrote {new} in place of {old} in {where(draft, violation)}", result_of_call(violation))

@@ -89,7 +89,7 @@ def _goals(request: Activity, context: RuleContext) -> Iterator[Goal]:
         yield Goal(call.pipeline, harm, [request], follow=[call])
 
 
-@check.fix
+@check.unsafe_fix
 def mend_request(draft: Draft, violation: Violation, context: RuleContext) -> Repair:
     """Retype the dashes of a cancel URL, and send it as a POST."""
     request = violation.activity
@@ -105,7 +105,7 @@ def mend_request(draft: Draft, violation: Violation, context: RuleContext) -> Re
         cancelled = any(step.succeeded for step in runs(trace, request))
         return Observation(cancelled, "it cancels the run" if cancelled else f'"{request.name}" fails')
 
-    return Repair(f'Made "{request.name}" use {" and ".join(done)}', True, outcome, True)
+    return Repair(f'Made "{request.name}" use {" and ".join(done)}', outcome, True)
 
 
 def _retype(draft: Draft, request: Activity) -> bool:

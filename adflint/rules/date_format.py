@@ -235,7 +235,7 @@ def correct_letters(draft: Draft, violation: Violation, context: RuleContext) ->
     # No run shows what a data flow does with its rows.
     unsafe = unsafe or draft.resource.kind is ResourceKind.DATA_FLOW
     return Repair(
-        f"Changed the format '{old}' to '{new}' in {where(draft, violation)}", unsafe, result_of_call(violation)
+        f"Changed the format '{old}' to '{new}' in {where(draft, violation)}", result_of_call(violation), unsafe=unsafe
     )
 
 

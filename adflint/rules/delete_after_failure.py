@@ -172,7 +172,7 @@ def _may_write(activity: Activity, remover: Step) -> bool:
     return not (spec.is_control or spec.is_check or spec.is_request or spec.removes_data or spec.sends_message)
 
 
-@check.fix
+@check.unsafe_fix
 def wait_for_success(draft: Draft, violation: Violation, context: RuleContext) -> Repair:
     """Draw an On success arrow from the Copy."""
     first, last = violation.detail(tuple)
@@ -187,4 +187,4 @@ def wait_for_success(draft: Draft, violation: Violation, context: RuleContext) -
         deletes = bool(runs(trace, remover))
         return Observation(not deletes, f'"{remover.name}" {"runs" if deletes else "is skipped"}')
 
-    return Repair(f'Gave "{last.name}" an On success arrow from "{first.name}"', True, outcome, True)
+    return Repair(f'Gave "{last.name}" an On success arrow from "{first.name}"', outcome, True)

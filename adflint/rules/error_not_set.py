@@ -89,7 +89,7 @@ def _fault(read: Read, status: int, certain: bool, evidence: Evidence) -> Violat
     )
 
 
-@check.fix
+@check.unsafe_fix
 def read_safely(draft: Draft, violation: Violation, context: RuleContext) -> Repair:
     """Read the error of the activity that did fail, or allow for there being none."""
     reader, (target,) = violation.activity, violation.related
@@ -118,7 +118,7 @@ def read_safely(draft: Draft, violation: Violation, context: RuleContext) -> Rep
             return f'the run would then end Succeeded although "{failed.activity.name}" failed'
         return None
 
-    return Repair(summary, True, ending_of(reader), SUCCEEDED, doubt)
+    return Repair(summary, ending_of(reader), SUCCEEDED, doubt)
 
 
 def _allow_for_none(draft: Draft, reader: Activity, errors: list[Read], cause: Activity | None) -> str:

@@ -134,7 +134,7 @@ def mend(draft: Draft, violation: Violation, context: RuleContext) -> Repair:
     summary = f"{' and '.join(dict.fromkeys(done))} in {where(draft, violation)}"
     activity = violation.activity
     outcome = admission(activity, RefusalKind.SYNTAX, pointer[len(activity.pointer) :]) if activity else run_status
-    return Repair(summary[0].upper() + summary[1:], False, outcome)
+    return Repair(summary[0].upper() + summary[1:], outcome)
 
 
 def _inner_mark(before: str, rest: str) -> str:

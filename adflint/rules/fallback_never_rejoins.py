@@ -46,7 +46,7 @@ def _remedy(lost: LostFallback) -> str:
     return f'{remedy}, and On skip to the one from "{lost.end.name}".' if is_dead(lost.join) else f"{remedy}."
 
 
-@check.fix
+@check.unsafe_fix
 def rejoin(draft: Draft, violation: Violation, context: RuleContext) -> Repair:
     """Let the step after a fallback run when either the first attempt or the fallback has succeeded."""
     join, (first, _, end) = violation.activity, violation.related
@@ -63,4 +63,4 @@ def rejoin(draft: Draft, violation: Violation, context: RuleContext) -> Repair:
             done.append(f'{arrow_name(more)} of "{edge.name}"')
     draft.depend(join, arrows)
     summary = f'Let "{join.name}" also run {" and ".join(done)}'
-    return Repair(summary, True, running(join), True, revives=join.name if is_dead(join) else "")
+    return Repair(summary, running(join), True, revives=join.name if is_dead(join) else "")

@@ -102,7 +102,7 @@ def _fault(level: Level, message: str, handler: Activity, sources: list[Activity
     )
 
 
-@check.fix
+@check.unsafe_fix
 def rewire(draft: Draft, violation: Violation, context: RuleContext) -> Repair:
     """Rewire a handler so that any one failure reaches it, and the run still fails."""
     handler = violation.activity
@@ -136,7 +136,7 @@ def rewire(draft: Draft, violation: Violation, context: RuleContext) -> Repair:
                 return f'a failure of "{source.name}" would no longer fail the run'
         return None
 
-    return Repair(summary, True, running(handler), True, doubt)
+    return Repair(summary, running(handler), True, doubt)
 
 
 def _runs_with(activity: Activity, handler: Activity) -> bool:

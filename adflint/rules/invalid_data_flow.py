@@ -146,4 +146,4 @@ def _endpoints(flow: DataFlow) -> Iterator[Violation]:
 def escape_quote(draft: Draft, violation: Violation, context: RuleContext) -> Repair:
     """Escape a quote as data flows do."""
     old, new = use_replacement(draft, violation, "it is not clear what the script was meant to say")
-    return Repair(f'Wrote {new} in place of {old} in the data flow "{draft.resource.name}"', False)
+    return Repair(f'Wrote {new} in place of {old} in the data flow "{draft.resource.name}"')

@@ -7,7 +7,6 @@ from pathlib import PurePath
 from adflint.rules._restrictions import repair_setting, violations
 from adflint.rules.api import (
     AUTHORED_KINDS,
-    BY_NAME,
     ERROR,
     STATIC,
     Activity,
@@ -21,8 +20,6 @@ from adflint.rules.api import (
     ResourceKind,
     RuleContext,
     Violation,
-    as_list,
-    dig,
     memoized,
     missing_settings,
     mistyped_settings,
@@ -42,7 +39,7 @@ def check(resource: Resource, context: RuleContext) -> Iterator[Violation]:
             yield from _malformed(activity, context.factory)
 
 
-check.fix(repair_setting)
+check.unsafe_fix(repair_setting)
 
 
 def _malformed(activity: Activity, factory: Factory) -> Iterator[Violation]:
@@ -57,11 +54,10 @@ def _malformed(activity: Activity, factory: Factory) -> Iterator[Violation]:
         remedy = "Correct the value in the JSON, or set it again in Studio."
         yield _fault(activity, message, remedy, pointer, "/".join(map(str, pointer)))
     for edge in activity.edges:
-        pointer = ("dependsOn", edge.position, "dependencyConditions")
-        for position, condition in enumerate(as_list(dig(activity.raw, *pointer))):
-            if isinstance(condition, str) and condition.lower() not in BY_NAME:
-                cause, key = f'"{condition}" is not a dependency condition', f"{edge.name} {condition}".lower()
-                yield _fault(activity, cause, f"Write {_CONDITIONS}.", (*pointer, position), key)
+        for position, condition in edge.misspelt:
+            pointer = ("dependsOn", edge.position, "dependencyConditions", position)
+            cause, key = f'"{condition}" is not a dependency condition', f"{edge.name} {condition}".lower()
+            yield _fault(activity, cause, f"Write {_CONDITIONS}.", pointer, key)
 
 
 def _name_taken(resource: Resource, factory: Factory) -> Iterator[Violation]:

@@ -36,7 +36,7 @@ _MOST_SLIPS = 200
 
 @rule(Group.EXPRESSIONS, WARNING, "A request's body is sent as JSON, and does not parse")
 def check(pipeline: Pipeline, context: RuleContext) -> Iterator[Violation]:
-    for request in pipeline.active:
+    for request in (one for one in pipeline.active if one.spec.is_request):
         body = json_body(request)
         texts = string_templates(pipeline, _without_json_call(body), False) if body else []
         for fault in filter(None, map(json_fault, texts)):
@@ -110,4 +110,4 @@ def mend(draft: Draft, violation: Violation, context: RuleContext) -> Repair:
     if body == original:
         raise NoFix("the JSON is put together in a variable")
     draft.put((*request.pointer, *request.setting_pointer("body")), body)
-    return Repair(f'Mended the JSON in the body of "{request.name}"', False, ending_of(request), SUCCEEDED)
+    return Repair(f'Mended the JSON in the body of "{request.name}"', ending_of(request), SUCCEEDED)

@@ -81,11 +81,9 @@ def _letters(zone: str) -> str:
     return zone.replace(".", "").replace(" ", "").lower()
 
 
-@check.fix
+@check.unsafe_fix
 def respell(draft: Draft, violation: Violation, context: RuleContext) -> Repair:
     """Spell the time zone as Windows does, where only dots and spaces differ."""
     old, new = use_replacement(draft, violation, "more than one time zone may be meant")
     draft.later(lambda: replace_hidden(draft, violation, Topic.ZONE, old, new))
-    return Repair(
-        f"Changed the time zone '{old}' to '{new}' in {where(draft, violation)}", True, result_of_call(violation)
-    )
+    return Repair(f"Changed the time zone '{old}' to '{new}' in {where(draft, violation)}", result_of_call(violation))

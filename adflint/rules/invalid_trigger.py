@@ -146,7 +146,7 @@ def _containers(factory: Factory) -> set[str]:
     return {as_text(dig(location, key)) for location in locations for key in ("container", "fileSystem")}
 
 
-@check.fix
+@check.unsafe_fix
 def complete(draft: Draft, violation: Violation, context: RuleContext) -> Repair:
     """Add what a time or a path of a trigger plainly lacks. The trigger then starts to fire."""
     if violation.replacement is None:
@@ -154,4 +154,4 @@ def complete(draft: Draft, violation: Violation, context: RuleContext) -> Repair
     pointer = ("typeProperties", *violation.key.split("."))
     draft.put(pointer, violation.replacement)
     added = "/blobs/ after the container in the path" if len(pointer) == 2 else f"the Z to the {pointer[-1]}"
-    return Repair(f'Added {added} of "{draft.resource.name}"', True)
+    return Repair(f'Added {added} of "{draft.resource.name}"')

@@ -48,7 +48,7 @@ def check(pipeline: Pipeline, context: RuleContext) -> Iterator[Violation]:
             )
 
 
-@check.fix
+@check.unsafe_fix
 def add_version(draft: Draft, violation: Violation, context: RuleContext) -> Repair:
     """Add the API version to a Key Vault URL."""
     web = violation.activity
@@ -68,4 +68,4 @@ def add_version(draft: Draft, violation: Violation, context: RuleContext) -> Rep
         replace_text(draft, pointer, last.start, last.end, term_of(last.value.rstrip() + query))
     else:
         replace_text(draft, pointer, root.end - 1, root.end - 1, f", {term_of(query)}")
-    return Repair(f'Added {_VERSION} to the URL of "{web.name}"', True)
+    return Repair(f'Added {_VERSION} to the URL of "{web.name}"')

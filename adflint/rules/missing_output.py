@@ -42,7 +42,7 @@ def check(pipeline: Pipeline, context: RuleContext) -> Iterator[Violation]:
                 )
 
 
-@check.fix
+@check.unsafe_fix
 def respell(draft: Draft, violation: Violation, context: RuleContext) -> Repair:
     faulty, meant = violation.detail(Read), violation.replacement
     if meant is None:
@@ -51,4 +51,4 @@ def respell(draft: Draft, violation: Violation, context: RuleContext) -> Repair:
     for read in activity_reads(faulty.reader.pipeline):
         if read.target is faulty.target and read.keys[:2] == faulty.keys[:2]:
             replace_key(draft, read.reader, read.site, read.key(1), meant)
-    return Repair(f'Read output.{meant} of "{faulty.target.name}"', True, fails_on_an_expression(faulty.reader), False)
+    return Repair(f'Read output.{meant} of "{faulty.target.name}"', fails_on_an_expression(faulty.reader), False)

@@ -124,7 +124,7 @@ def _times_out(waiter: Activity) -> Harm:
     return harm
 
 
-@check.fix
+@check.unsafe_fix
 def set_timeout(draft: Draft, violation: Violation, context: RuleContext) -> Repair:
     """Write the timeout that the configuration gives."""
     waiter, timeout = violation.activity, context.option(_waits).timeout
@@ -144,4 +144,4 @@ def set_timeout(draft: Draft, violation: Violation, context: RuleContext) -> Rep
         waited = max((step.end - step.start for step in runs(trace, waiter)), default=0)
         return Observation(waited, f'"{waiter.name}" holds the run for {duration(waited)}')
 
-    return Repair(f'Set the timeout of "{waiter.name}" to {duration(seconds)}', True, outcome)
+    return Repair(f'Set the timeout of "{waiter.name}" to {duration(seconds)}', outcome)

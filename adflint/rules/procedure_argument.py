@@ -90,7 +90,7 @@ def _remedy(misfit: Misfit) -> str:
     return f"Use Import under Stored procedure parameters to get today's names, or change the procedure.{free}"
 
 
-@check.fix
+@check.unsafe_fix
 def rename(draft: Draft, violation: Violation, context: RuleContext) -> Repair:
     misfit, activity = violation.detail(Misfit), violation.activity
     assert activity is not None
@@ -100,7 +100,7 @@ def rename(draft: Draft, violation: Violation, context: RuleContext) -> Repair:
     for name, new in meant.items():
         _rename(draft, activity, misfit, name, new)
     changes = ", ".join(f'"{name}" to "{new}"' for name, new in meant.items())
-    return Repair(f'Renamed {changes} in "{activity.name}"', True, ending_of(activity), SUCCEEDED)
+    return Repair(f'Renamed {changes} in "{activity.name}"', ending_of(activity), SUCCEEDED)
 
 
 def _rename(draft: Draft, activity: Activity, misfit: Misfit, name: str, new: str) -> None:

@@ -206,4 +206,4 @@ def secure(draft: Draft, violation: Violation, context: RuleContext) -> Repair:
     for activity, flags in wanted.items():
         names.setdefault(" and ".join(f"Secure {_SIDES[flag]}" for flag in flags), []).append(activity.name)
     ticks = [f"{boxes} on {quoted(listed)}" for boxes, listed in names.items()]
-    return Repair(f"Ticked {', and '.join(ticks)}", False, outcome, True)
+    return Repair(f"Ticked {', and '.join(ticks)}", outcome, True)

@@ -40,7 +40,7 @@ def check(pipeline: Pipeline, context: RuleContext) -> Iterator[Violation]:
         )
 
 
-@check.fix
+@check.unsafe_fix
 def copy_first(draft: Draft, violation: Violation, context: RuleContext) -> Repair:
     """Copy the variable to a second one first, and work out the new value from the copy."""
     setter = violation.activity
@@ -54,7 +54,7 @@ def copy_first(draft: Draft, violation: Violation, context: RuleContext) -> Repa
     # Each read is a fault, and the first repairs them all.
     if draft.get((*setter.pointer, "dependsOn")) is setter.raw.get("dependsOn"):
         _read_a_copy(draft, setter, declared.name, declared.declared)
-    return Repair(summary, True, admission(setter, RefusalKind.SELF_REFERENCE))
+    return Repair(summary, admission(setter, RefusalKind.SELF_REFERENCE))
 
 
 def _read_a_copy(draft: Draft, setter: Activity, name: str, type_: str) -> None:

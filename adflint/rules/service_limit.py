@@ -109,7 +109,7 @@ def _written_size(loop: Activity) -> int:
     return len(as_list(loop.setting("items")))
 
 
-@check.fix
+@check.unsafe_fix
 def lower_to_limit(draft: Draft, violation: Violation, context: RuleContext) -> Repair:
     """Bring a number or a timespan down to its limit. What else is too large has to be redesigned."""
     if violation.details:
@@ -119,4 +119,4 @@ def lower_to_limit(draft: Draft, violation: Violation, context: RuleContext) -> 
         raise NoFix("there is more than one way to make it smaller")
     draft.put((*loop.pointer, *_BATCH_COUNT), MAX_BATCH_COUNT)
     summary = f'Set the batch count of "{loop.name}" to {MAX_BATCH_COUNT}'
-    return Repair(summary, True, admission(loop, RefusalKind.LIMIT, _BATCH_COUNT))
+    return Repair(summary, admission(loop, RefusalKind.LIMIT, _BATCH_COUNT))

@@ -266,7 +266,7 @@ def last_write_wins(loop: Activity, writer: Activity) -> Goal:
     return Goal(loop.pipeline, harm, [writer], answers={loop: (2,)})
 
 
-@check.fix
+@check.unsafe_fix
 def inline(draft: Draft, violation: Violation, context: RuleContext) -> Repair:
     writer, loop = violation.activity, violation.subject
     assert writer is not None and loop is not None
@@ -343,7 +343,7 @@ def _as_operand(node: Node, text: str) -> str:
     return parts[0] if len(parts) == 1 else f"concat({', '.join(parts)})"
 
 
-@check.fix
+@check.unsafe_fix
 def make_sequential(draft: Draft, violation: Violation, context: RuleContext) -> Repair:
     writer, loop = violation.activity, violation.subject
     assert writer is not None and loop is not None
@@ -366,4 +366,4 @@ def _repair(summary: str, variable: str) -> Repair:
                 return Observation(False, f'"{step.activity.name}" reads the value of another iteration')
         return Observation(True, "each iteration keeps its own value")
 
-    return Repair(summary, True, outcome, True)
+    return Repair(summary, outcome, True)

@@ -64,7 +64,7 @@ def _can_succeed(activity: Activity, context: RuleContext) -> bool:
     return context.prove(goal) is not None
 
 
-@check.fix
+@check.unsafe_fix
 def close_the_name(draft: Draft, violation: Violation, context: RuleContext) -> Repair:
     """Only the end of a name can be told. A quote or a parenthesis may belong anywhere."""
     pointer, text = text_at(draft.resource, violation)
@@ -73,4 +73,4 @@ def close_the_name(draft: Draft, violation: Violation, context: RuleContext) -> 
     if name is None or violation.activity is None:
         raise NoFix("it is not evident where the missing mark belongs")
     replace_text(draft, pointer, name.end(), name.end(), "]")
-    return Repair(f'Added a ] in "{violation.activity.name}"', True, ending_of(violation.activity), SUCCEEDED)
+    return Repair(f'Added a ] in "{violation.activity.name}"', ending_of(violation.activity), SUCCEEDED)

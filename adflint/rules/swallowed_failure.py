@@ -11,6 +11,7 @@ from adflint.analysis.failures import (
     failure_path,
     forgotten,
     green_run,
+    may_be_hidden,
     resetters,
 )
 from adflint.analysis.reachability import failure_sources, runs_cleanly
@@ -93,7 +94,7 @@ _SWITCH_ON = Advice(
 )
 def check(pipeline: Pipeline, context: RuleContext) -> Iterator[Violation]:
     for failing in pipeline.active:
-        if not can_fail(failing, context.factory) or not runs_cleanly(failing):
+        if not may_be_hidden(failing) or not can_fail(failing, context.factory) or not runs_cleanly(failing):
             continue
         after = failure_path(failing)
         shape = swallow_kind(after, context.roles) if after.hidden_by else SwallowKind.MEANT
@@ -304,7 +305,7 @@ def _asks_how(keys: tuple[object, ...], reader: Activity) -> bool:
     return keys[:1] != ("output",) or reader.spec.is_control or "errors" in keys
 
 
-@check.fix
+@check.unsafe_fix
 def activate(draft: Draft, violation: Violation, context: RuleContext) -> Repair:
     """Switch the Fail back on."""
     off = violation.details
@@ -312,19 +313,19 @@ def activate(draft: Draft, violation: Violation, context: RuleContext) -> Repair
         raise NoFix("no deactivated Fail activity is the cause")
     for key in ("state", "onInactiveMarkAs"):
         draft.of(off).pop(key, None)
-    return Repair(f'Activated "{off.name}"', True, wanted="Failed")
+    return Repair(f'Activated "{off.name}"', wanted="Failed")
 
 
-@check.fix
+@check.unsafe_fix
 def move_fail_last(draft: Draft, violation: Violation, context: RuleContext) -> Repair:
     """Where one step follows a Fail and does not read it, the two swap places."""
     fail = cancelled_fail(failure_path(violation.subject)) if violation.subject else None
     if not (fail and fail.edges and fail.successors == [violation.activity]) or fail is violation.subject:
         raise NoFix("no single step follows a Fail activity")
-    return Repair(put_before_fail(draft, fail), True, wanted="Failed")
+    return Repair(put_before_fail(draft, fail), wanted="Failed")
 
 
-@check.fix
+@check.unsafe_fix
 def fail_after_message(draft: Draft, violation: Violation, context: RuleContext) -> Repair:
     """Where a later branch sends word of the failure, an earlier Fail would stop that, so the Fail follows it."""
     failing = violation.subject
@@ -334,10 +335,10 @@ def fail_after_message(draft: Draft, violation: Violation, context: RuleContext)
     if not messages or messages[-1] in failure_path(failing).handlers:
         raise NoFix("no later branch sends word of the failure")
     last = [one for one in effect.handlers if one.scope is messages[-1].scope][-1]
-    return Repair(f'Added the Fail activity "{add_fail(draft, last, COMPLETED, [])}"', True, wanted="Failed")
+    return Repair(f'Added the Fail activity "{add_fail(draft, last, COMPLETED, [])}"', wanted="Failed")
 
 
-@check.fix
+@check.unsafe_fix
 def rethrow(draft: Draft, violation: Violation, context: RuleContext) -> Repair:
     added = []
     failed = violation.subject
@@ -345,9 +346,7 @@ def rethrow(draft: Draft, violation: Violation, context: RuleContext) -> Repair:
     while failed and (after := failure_path(failed)).hidden_by:
         added.append(_rethrow(draft, after, context))
         failed = after.last_failed.scope.owner
-    return Repair(
-        f"Added the Fail {'activity' if len(added) == 1 else 'activities'} {quoted(added)}", True, wanted="Failed"
-    )
+    return Repair(f"Added the Fail {'activity' if len(added) == 1 else 'activities'} {quoted(added)}", wanted="Failed")
 
 
 def _rethrow(draft: Draft, after: FailurePath, context: RuleContext) -> str:

@@ -130,7 +130,7 @@ def _fault(level: Level, message: str, call: Activity, other: Activity, evidence
     )
 
 
-@check.fix
+@check.unsafe_fix
 def wait_on_completion(draft: Draft, violation: Violation, context: RuleContext) -> Repair:
     """Tick Wait on completion."""
     call = violation.activity
@@ -146,4 +146,4 @@ def wait_on_completion(draft: Draft, violation: Violation, context: RuleContext)
         return Observation(not early, text)
 
     summary = f'Ticked Wait on completion in "{call.name}"; it now takes as long as its child, and fails if that fails'
-    return Repair(summary, True, outcome, True)
+    return Repair(summary, outcome, True)

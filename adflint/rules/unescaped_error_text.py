@@ -147,7 +147,7 @@ def _open_after(text: str, quote: str, language: Language) -> str:
     return quote
 
 
-@check.fix
+@check.unsafe_fix
 def escape(draft: Draft, violation: Violation, context: RuleContext) -> Repair:
     """Escape error text where it is put between the quotes of JSON or SQL."""
     sender, site, language, _ = violation.detail(Splice)
@@ -168,7 +168,7 @@ def escape(draft: Draft, violation: Violation, context: RuleContext) -> Repair:
 
     draft.later(edit)
     summary = f'Escaped the error text that goes into the {language} of "{sender.name}"'
-    return Repair(summary, True, ending_of(sender), SUCCEEDED)
+    return Repair(summary, ending_of(sender), SUCCEEDED)
 
 
 def _escape(draft: Draft, piece: Piece, language: Language, context: RuleContext) -> None:

@@ -66,7 +66,7 @@ def check(resource: Resource, context: RuleContext) -> Iterator[Violation]:
     elif any(strays(text) for text in resource.texts if "(" in text and _may_stray(text)):
         for activity in resource.active if isinstance(resource, Pipeline) else (None,):
             yield from _strays(resource, activity, context)
-    if resource.kind is ResourceKind.DATASET:
+    if resource.kind is ResourceKind.DATASET and re.search(_VERSION_1, "\0".join(resource.texts)):
         yield from _version_1_paths(resource)
 
 
@@ -217,7 +217,7 @@ def evaluate(draft: Draft, violation: Violation, context: RuleContext) -> Repair
         )
 
     done = "Put the @ in its place" if meant else "Took the expression out of the quotes"
-    return Repair(f"{done} in {where(draft, violation)}", False, outcome, True)
+    return Repair(f"{done} in {where(draft, violation)}", outcome, True)
 
 
 def _unquoted(text: str, start: int, end: int) -> tuple[int, int, str]:

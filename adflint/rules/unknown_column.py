@@ -129,7 +129,7 @@ def _meant(name: str, columns: Mapping[str, Column]) -> str | None:
     return alike[0] if len(alike) == 1 else None
 
 
-@check.fix
+@check.unsafe_fix
 def read_the_right_column(draft: Draft, violation: Violation, context: RuleContext) -> Repair:
     reads, meant = violation.detail(_Misnamed)
     if meant is None:
@@ -140,4 +140,4 @@ def read_the_right_column(draft: Draft, violation: Violation, context: RuleConte
         assert one.column is not None
         replace_key(draft, one.at.reader, one.at.site, one.column, meant)
     assert violation.activity is not None
-    return Repair(f'Read the column "{meant}"', True, fails_on_an_expression(violation.activity), False)
+    return Repair(f'Read the column "{meant}"', fails_on_an_expression(violation.activity), False)

@@ -127,4 +127,4 @@ def _rename(draft: Draft, violation: Violation, exactly: bool) -> Repair:
                 done[call.function] = f"{call.spelling}() to {name}(){near}"
                 owners.append(owner)
     summary = f"Renamed {' and '.join(done.values())} in {quoted(list(dict.fromkeys(owners)))}"
-    return Repair(summary, not NOT_QUITE_THE_SAME.isdisjoint(done), result_of_call(violation))
+    return Repair(summary, result_of_call(violation), unsafe=not NOT_QUITE_THE_SAME.isdisjoint(done))

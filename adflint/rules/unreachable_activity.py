@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from adflint.analysis.reachability import failure_sources, is_first_dead, is_gate, prove_never_runs
+from adflint.analysis.reachability import failure_sources, is_dead, is_first_dead, is_gate, prove_never_runs
 from adflint.edits.draft import Draft, NoFix
 from adflint.edits.outcomes import running
 from adflint.edits.wiring import put_before_fail
@@ -27,7 +27,7 @@ from adflint.rules.api import (
 
 @rule(Group.CONTROL_FLOW, ERROR, "No set of outcomes runs the activity")
 def check(pipeline: Pipeline, context: RuleContext) -> Iterator[Violation]:
-    for activity in pipeline.active:
+    for activity in filter(is_dead, pipeline.active):
         # Several On fail arrows are the fault of handler-never-fires.
         if not is_first_dead(activity) or len(failure_sources(activity)) > 1 or is_gate(activity):
             continue
@@ -66,7 +66,7 @@ def _diagnosis(activity: Activity) -> tuple[Level, str, str]:
     return ERROR, f"it needs {arrows}, which no run gives", remedy
 
 
-@check.fix
+@check.unsafe_fix
 def move_before_fail(draft: Draft, violation: Violation, context: RuleContext) -> Repair:
     """Move a step that waits for the success of a Fail activity in front of it."""
     activity = violation.activity
@@ -74,4 +74,4 @@ def move_before_fail(draft: Draft, violation: Violation, context: RuleContext) -
     fail = next((edge.source for edge in activity.edges if edge.source and edge.conditions == SUCCEEDED), None)
     if fail is None or fail.spec is not FAIL:
         raise NoFix("it is not clear which arrow is wrong")
-    return Repair(put_before_fail(draft, fail), True, running(activity), True)
+    return Repair(put_before_fail(draft, fail), running(activity), True)

@@ -34,4 +34,4 @@ def check(resource: Resource, context: RuleContext) -> Iterator[Violation]:
     return refused_columns(resource, context.factory)
 
 
-check.fix(repair_setting)
+check.unsafe_fix(repair_setting)

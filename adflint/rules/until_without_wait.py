@@ -67,7 +67,7 @@ def _asks_again(probe: Activity) -> Harm:
     return harm
 
 
-@check.fix
+@check.unsafe_fix
 def add_wait(draft: Draft, violation: Violation, context: RuleContext) -> Repair:
     """Add a Wait to each pass of a poll."""
     loop, (probe,) = violation.activity, violation.related
@@ -88,4 +88,4 @@ def add_wait(draft: Draft, violation: Violation, context: RuleContext) -> Repair
             paused, f"each pass waits {duration(paused)}" if paused else f'"{probe.name}" is repeated at once'
         )
 
-    return Repair(f'Added "{name}" of {_PAUSE} seconds to "{loop.name}"', True, outcome)
+    return Repair(f'Added "{name}" of {_PAUSE} seconds to "{loop.name}"', outcome)

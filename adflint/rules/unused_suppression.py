@@ -26,7 +26,11 @@ def check(resource: Resource, context: RuleContext) -> Iterator[Violation]:
         elif name not in context.rule_names:
             message = f'{owner} ignores "{name}", which is not a rule'
             remedy = f"Correct the name.{did_you_mean(name, context.rule_names)}"
-        elif name in context.settled_rules and directive not in context.used and (not activity or activity.enabled):
+        elif (
+            name in context.running - context.open_rules
+            and directive not in context.used
+            and (not activity or activity.enabled)
+        ):
             message, remedy = f"{owner} ignores {name}, which finds nothing there", "Remove it from the Description."
         else:
             continue

@@ -15,6 +15,8 @@ from adflint.model.wording import quoted
 from adflint.service.activity_types import SET_VARIABLE, SWITCH, UNTIL
 from adflint.service.limits import MAX_ACTIVITIES, MAX_BATCH_COUNT, MAX_CASES, MAX_EXPRESSION_LENGTH, MAX_PARAMETERS
 
+_NAMED = (ReadKind.ACTIVITY, ReadKind.VARIABLE)
+
 
 class RefusalKind(StrEnum):
     NESTING = "nesting"
@@ -48,7 +50,11 @@ def refusals(pipeline: Pipeline) -> tuple[Refusal, ...]:
         found += () if scope.sound else _wiring(scope)
     # Inactive activities are exempt from validation.
     for activity in pipeline.active:
-        found += (*_nesting(activity), *_settings(activity), *_expressions(activity))
+        if activity.branches:
+            found += (*_nesting(activity), *_settings(activity))
+        elif not activity.spec.nests:
+            found += _nesting(activity)
+        found += _expressions(activity) if activity.sites else ()
     return tuple(found)
 
 
@@ -113,7 +119,7 @@ def _settings(activity: Activity) -> Iterator[Refusal]:
 
 def _expressions(activity: Activity) -> Iterator[Refusal]:
     for site in activity.sites:
-        pointer, expression = site
+        pointer, expression = site.pointer, site.expression
         if len(expression.text) > MAX_EXPRESSION_LENGTH and isinstance(expression.root, Call):
             size = f"{len(expression.text):,} characters; the limit is {MAX_EXPRESSION_LENGTH:,}"
             yield Refusal(
@@ -126,7 +132,7 @@ def _expressions(activity: Activity) -> Iterator[Refusal]:
             message = f'an expression in "{activity.name}" does not parse: {expression.error.message}'
             yield Refusal(RefusalKind.SYNTAX, message, activity, pointer, site=site)
         for reference in expression.references:
-            if reference.kind in (ReadKind.ACTIVITY, ReadKind.VARIABLE) and (refusal := _read(activity, reference)):
+            if reference.kind in _NAMED and (refusal := _read(activity, reference)):
                 yield refusal._replace(activity=activity, pointer=pointer, site=site, reference=reference)
 
 

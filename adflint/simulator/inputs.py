@@ -88,8 +88,7 @@ def _is_certain(dataset: Resource) -> bool:
     return all(cannot_fail(site.expression, dataset) for site in dataset.sites)
 
 
-def evaluate_inputs(simulation: Simulation, step: Step) -> None:
-    plan = simulation.compiled(step.activity).inputs
+def evaluate_inputs(simulation: Simulation, step: Step, plan: InputPlan) -> None:
     if plan.risky:
         step.inputs = Inputs()
         evaluate_sites(plan.risky, StepContext(simulation, step), step.inputs.values)
@@ -104,7 +103,7 @@ def evaluate_postponed(simulation: Simulation, step: Step) -> None:
     context.variables, context.time = step.variables_then, step.start
     # A value that is too large to work out is left as its expression; the run is over, and cannot be stopped.
     with suppress(LimitError):
-        _evaluate_rest(simulation, step, simulation.compiled(step.activity).inputs, context)
+        _evaluate_rest(simulation, step, step.plan.inputs, context)
 
 
 def _evaluate_rest(simulation: Simulation, step: Step, plan: InputPlan, context: StepContext) -> None:

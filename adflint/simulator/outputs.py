@@ -25,6 +25,7 @@ _LOOKUP_KEYS = frozenset(
         "executionduration",
     }
 )
+NO_RETURN_VALUE = Shape("object", absent=frozenset({"pipelinereturnvalue"}))
 _ROW_COUNTS = frozenset({"rowsread", "rowscopied"})
 _FILE_FORMATS = ("avro", "delimitedtext", "json", "orc", "parquet")
 

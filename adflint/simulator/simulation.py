@@ -15,7 +15,7 @@ from adflint.model.memory import memoized
 from adflint.model.pipelines import Activity, Pipeline, status_name
 from adflint.model.resources import Declaration
 from adflint.service.products import ResourceKind
-from adflint.simulator.activities import perform
+from adflint.simulator.activities import behaviour_of, perform
 from adflint.simulator.admission import refusals
 from adflint.simulator.arguments import first_value, omitted_parameter, open_parameter, usable_default
 from adflint.simulator.complaints import complaints
@@ -25,7 +25,7 @@ from adflint.simulator.dependencies import is_due, scope_status, status_without_
 from adflint.simulator.environment import system_variables
 from adflint.simulator.inputs import StepFailed, evaluate_postponed, input_plan
 from adflint.simulator.lazy_inputs import leaves_outputs_whole
-from adflint.simulator.outputs import narrowed_shape, output_shape
+from adflint.simulator.outputs import NO_RETURN_VALUE, narrowed_shape, output_shape
 from adflint.simulator.scenario import Outcome, Scenario, Script
 from adflint.simulator.scheduler import Resume, Scheduler
 from adflint.simulator.trace import Frame, Run, Step, Trace, Write
@@ -54,14 +54,24 @@ REAL = Mode()
 
 
 class CompiledActivity:
-    """What is the same for an activity in every run. `complaints` and `output` are for an external step."""
+    """What is the same for an activity in every run. `complaints` and `output` are for a step that reaches outside.
 
-    __slots__ = ("complaints", "inputs", "output")
+    A call has a `child` if that is in the factory, and `awaited` says whether it waits.
+    """
+
+    __slots__ = ("awaited", "behaviour", "child", "complaints", "inputs", "output")
 
     def __init__(self, activity: Activity, factory: Factory, postpone: bool) -> None:
+        spec = activity.spec
+        self.behaviour = behaviour_of(spec)
         self.inputs = input_plan(activity, factory, postpone)
-        self.complaints = [] if activity.spec.is_control else complaints(activity, factory)
-        self.output = narrowed_shape(activity, factory) or output_shape(activity)
+        self.complaints = [] if spec.is_control else complaints(activity, factory)
+        self.child = factory.child(activity)
+        self.awaited = spec.is_call and factory.awaits(activity)
+        if spec.is_call:
+            self.output = NO_RETURN_VALUE if self.awaited is False else Shape("object")
+        else:
+            self.output = narrowed_shape(activity, factory) or output_shape(activity)
 
 
 def simulate(factory: Factory, pipeline: Pipeline, scenario: Scenario, mode: Mode = REAL) -> Trace:
@@ -209,43 +219,37 @@ class _Pass:
         self._left = len(scope.activities) - len(scope.tangled)
 
     def start(self) -> None:
-        scope = self._frame.scope
-        for activity in scope.tangled:
-            self._begin(activity).note = "its dependencies run in a circle"
-        self._advance([activity for activity in scope.activities if not self._waiting[activity.index]])
-
-    def _begin(self, activity: Activity) -> Step:
-        step = self._frame.steps[activity.index] = Step(activity, self._frame, self._simulation.clock.now)
-        trace = self._simulation.trace
-        trace.steps.append(step)
-        trace.by_activity[activity].append(step)
-        return step
+        frame, simulation = self._frame, self._simulation
+        for activity in frame.scope.tangled:
+            simulation.trace.begin(activity, frame, simulation.clock.now).note = "its dependencies run in a circle"
+        self._advance(list(frame.scope.roots))
 
     def _advance(self, ready: list[Activity]) -> None:
         frame, simulation = self._frame, self._simulation
+        trace, clock = simulation.trace, simulation.clock
         # Skips cascade, so the list grows while it is read.
         for activity in ready:
-            step = self._begin(activity)
+            step = trace.begin(activity, frame, clock.now)
             due = is_due(activity, frame.statuses)
             if due and not activity.inactive:
-                simulation.clock.start(perform(simulation, step), frame.run, partial(self._finish, step))
+                clock.start(perform(simulation, step), frame.run, partial(self._finish, step))
             else:
                 step.status = status_without_running(activity, due)
-                ready += self._release(step)
+                self._release(step, ready)
         if not self._left:
             frame.status = scope_status(frame.scope, frame.statuses)
             self._done()
 
     def _finish(self, step: Step) -> None:
         step.end = self._simulation.clock.now
-        if step.run.cancelled_by is None and ((ready := self._release(step)) or not self._left):
+        if step.run.cancelled_by is None and ((ready := self._release(step, [])) or not self._left):
             self._advance(ready)
 
-    def _release(self, step: Step) -> list[Activity]:
-        """Record the status, and give the activities that have nothing more to wait for."""
+    def _release(self, step: Step, ready: list[Activity]) -> list[Activity]:
+        """Record the status, and add the activities that have nothing more to wait for."""
         self._frame.statuses[step.activity.index] = step.status
         self._left -= 1
-        ready, waiting = [], self._waiting
+        waiting = self._waiting
         for successor in step.activity.successors:
             waiting[successor.index] -= 1
             if not waiting[successor.index]:

@@ -18,6 +18,7 @@ from adflint.simulator.scenario import SUCCEEDS, Answer, Scenario
 
 if TYPE_CHECKING:
     from adflint.simulator.admission import Refusal
+    from adflint.simulator.simulation import CompiledActivity
 
 
 _ATTEMPTS = attrgetter("attempts")
@@ -130,9 +131,12 @@ class Step:
 
     __slots__ = (
         *("activity", "attempts", "child", "child_is_missing", "end", "failure", "frame", "frames", "inputs", "note"),
-        *("number", "outcome", "output", "path", "postponed", "record", "repeats", "run", "scripted", "start"),
+        *("number", "outcome", "output", "path", "plan", "postponed", "record", "repeats", "run", "scripted", "start"),
         *("status", "timed_out", "variables_then", "wanted_child", "written"),
     )
+
+    # Set when it starts to run.
+    plan: CompiledActivity
 
     def __init__(self, activity: Activity, frame: Frame, start: float) -> None:
         self.activity = activity
@@ -246,6 +250,12 @@ class Trace:
     @property
     def status(self) -> str:
         return self.run.status
+
+    def begin(self, activity: Activity, frame: Frame, time: float) -> Step:
+        step = frame.steps[activity.index] = Step(activity, frame, time)
+        self.steps.append(step)
+        self.by_activity[activity].append(step)
+        return step
 
     def steps_of(self, activity: Activity) -> list[Step]:
         """Every step of the activity, skipped ones too."""

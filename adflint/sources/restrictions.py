@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
-from itertools import takewhile
+from itertools import starmap, takewhile
 from typing import NamedTuple
 
 from adflint.expressions.embedded import HOLE, with_holes
@@ -82,6 +82,7 @@ class Settings:
         self._resolve = resolver or self._guesses
         self._top = owner.raw if isinstance(owner, Activity) else owner.properties
         self._uses = _uses_by_end(owner) if isinstance(owner, Activity) else {}
+        self._starts = {"": Setting((), self._top)}
         self._found: dict[str, list[Setting]] = {}
 
     def breaches(self, rows: Iterable[Restriction]) -> Iterator[Breach]:
@@ -90,20 +91,24 @@ class Settings:
         for row in rows:
             if factory.service not in row.services or (row.needs and row.needs not in factory.complete):
                 continue
-            # The conditions come first, since the type of a dataset or a switch settles most rows.
-            met = list(takewhile(bool, (self._passing(path, test) for path, test in row.when.items())))
-            for setting in self._passing(row.path, row.test) if len(met) == len(row.when) else ():
+            # The fault itself is rare, and so settles most rows.
+            if not (faulty := self._passing(row.path, row.test)):
+                continue
+            met = list(takewhile(bool, starmap(self._passing, row.when.items())))
+            for setting in faulty if len(met) == len(row.when) else ():
                 if (key := _key(row, setting)) not in seen:
                     seen.add(key)
                     is_certain = not any(one.is_guess for one in (setting, *(some[0] for some in met)))
                     yield Breach(row, setting, key, is_certain, *self._words(row, setting), self._place(setting))
 
     def _passing(self, path: str, test: Test) -> list[Setting]:
-        if path not in self._found:
+        if (found := self._found.get(path)) is None:
             end, steps = _parsed(path)
-            start = self._end(end) if end else Setting((), self._top)
-            self._found[path] = list(self._walk(start, steps))
-        found = self._found[path]
+            found = self._found[path] = self._walk(
+                self._starts.get(end) or self._starts.setdefault(end, self._end(end)), steps
+            )
+        if len(found) == 1 and not found[0].is_guess:
+            return found if _passes(test, found[0].value) else []
         if test is GIVEN and found and found[0].is_guess and not found[0].use:
             # Whoever writes an expression for a setting means to set it.
             return [found[0]._replace(is_guess=False)]
@@ -120,27 +125,29 @@ class Settings:
                 return Setting(inline, dataset)
         return Setting((), HOLE)
 
-    def _walk(self, at: Setting, steps: tuple[str, ...]) -> Iterator[Setting]:
-        pointer, value, use, _ = at
-        for position, step in enumerate(steps):
-            if value is not None and (type(value) not in (dict, list) or is_wrapper(value)):
-                return
+    def _walk(self, at: Setting, steps: tuple[str, ...]) -> list[Setting]:
+        pointer, value, use = [*at.pointer], at.value, at.use
+        for step in steps:
+            if value is not None and (is_wrapper(value) if type(value) is dict else type(value) is not list):
+                return []
             if step == EACH:
-                for key, item in value.items() if type(value) is dict else enumerate(value or ()):
-                    yield from self._walk(Setting((*pointer, key), item, use), steps[position + 1 :])
-                return
+                entries = value.items() if type(value) is dict else enumerate(value or ())
+                rest = steps[len(pointer) - len(at.pointer) + 1 :]
+                return [one for key, item in entries for one in self._walk(Setting((*pointer, key), item, use), rest)]
             if type(value) is list:
-                return
-            if value and step not in value:
-                lower = step.lower()
-                step = next((key for key in value if key.lower() == lower), step)
-            pointer, value = (*pointer, step), value.get(step) if value else None
-        if is_wrapper(value):
-            pointer, value = (*pointer, "value"), value["value"]
+                return []
+            if value and step not in value and step.lower() in map(str.lower, value):
+                step = next(key for key in value if key.lower() == step.lower())
+            pointer.append(step)
+            value = value.get(step) if value else None
+        if type(value) is dict and is_wrapper(value):
+            pointer.append("value")
+            value = value["value"]
         if type(value) is str and "@" in value and is_expression(value):
-            yield from self._resolve(Setting(pointer, value, use))
-        elif value != "" or not is_filled_at_deployment(self._holder(use), pointer, self._factory):
-            yield Setting(pointer, opened(value), use)
+            return list(self._resolve(Setting(tuple(pointer), value, use)))
+        if value == "" and is_filled_at_deployment(self._holder(use), tuple(pointer), self._factory):
+            return []
+        return [Setting(tuple(pointer), opened(value), use)]
 
     def _holder(self, use: Use | None) -> Activity | Resource:
         return (self._factory.find(use.kind, use.name) if use else None) or self._owner
@@ -269,8 +276,8 @@ def activity_breaches(activity: Activity, factory: Factory) -> list[Breach]:
         for dataset in filter(None, (factory.find(use.kind, use.name) for use in dataset_uses(activity))):
             words |= _words_in(dataset)
         rows = [row for row, signs in _signs_by_row(activity.spec.name) if not any(map(words.isdisjoint, signs))]
-        found += Settings(activity, factory).breaches(rows)
-    return [one for one in found if one.is_certain or one.row.effect is Consequence.FAILS]
+        found += Settings(activity, factory).breaches(rows) if rows else ()
+    return found and [one for one in found if one.is_certain or one.row.effect is Consequence.FAILS]
 
 
 def _common_breaches(activity: Activity, factory: Factory) -> list[Breach]:

@@ -94,6 +94,15 @@ def _complaint(error: Json) -> str:
     return f"must be {error.schema.get('description', 'written another way')}"
 
 
+def _is_plain(schema: Json) -> bool:
+    return isinstance(schema, dict) and schema.keys() <= {"type", "description"}
+
+
+def _classes(schema: Json) -> set[type]:
+    names = schema.get("type", list(_CLASSES))
+    return {kind for name in ([names] if isinstance(names, str) else names) for kind in _CLASSES[name]}
+
+
 def _quick_test(schema: Json) -> Callable[[Json], bool]:
     """A test that is true only if the value fits. It is false for any keyword that it does not know."""
     if isinstance(schema, dict) and (limit := next(filter(schema.__contains__, _QUICK_LIMITS), None)):
@@ -101,10 +110,11 @@ def _quick_test(schema: Json) -> Callable[[Json], bool]:
         return lambda value: _QUICK_LIMITS[limit](value, schema[limit]) and rest(value)
     if not isinstance(schema, dict) or not schema.keys() <= _QUICK_KEYWORDS:
         return lambda value: schema is True
-    names = schema.get("type", list(_CLASSES))
-    classes = {kind for name in ([names] if isinstance(names, str) else names) for kind in _CLASSES[name]}
+    classes = _classes(schema)
     required = set(schema.get("required", ()))
     properties = {key: _quick_test(inner) for key, inner in schema.get("properties", {}).items()}
+    # Most members need only be of some type, which takes no call to find out.
+    plain = {key: _classes(inner) for key, inner in schema.get("properties", {}).items() if _is_plain(inner)}
     others = _quick_test(schema["additionalProperties"]) if "additionalProperties" in schema else None
     items = _quick_test(schema["items"]) if "items" in schema else None
     if not (required or properties or others or items):
@@ -114,7 +124,10 @@ def _quick_test(schema: Json) -> Callable[[Json], bool]:
         kind = type(value)
         if kind is dict:
             for key, item in value.items():
-                if (fits := properties.get(key, others)) and not fits(item):
+                if key in plain:
+                    if type(item) not in plain[key]:
+                        return False
+                elif (fits := properties.get(key, others)) and not fits(item):
                     return False
             return dict in classes and value.keys() >= required
         return kind in classes and (kind is not list or items is None or all(map(items, value)))

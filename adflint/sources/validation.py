@@ -82,12 +82,13 @@ def _check_list(activities: Json, pointer: Pointer, found: list[SchemaError]) ->
         here = (*pointer, position)
         if errors_in := _ACTIVITY.errors_in(activity):
             found += [error._replace(pointer=(*here, *error.pointer)) for error in errors_in]
-        for key in as_object(activity).keys() - _ACTIVITY_KEYS if "dependsOn" not in as_object(activity) else ():
+        activity = as_object(activity)
+        for key in activity.keys() - _ACTIVITY_KEYS if "dependsOn" not in activity else ():
             if nearest(key, ["dependsOn"], 0.8):
                 found.append(
                     SchemaError((*here, key), "additionalProperties", f'"{key}" is a misspelling of "dependsOn"')
                 )
-        spec = activity_type(as_text(as_object(activity).get("type")))
+        spec = activity_type(as_text(activity.get("type")))
         if spec.inner_lists:
             own = tuple(key for key in spec.inner_lists if key != "cases")
             here, settings = (*here, "typeProperties"), as_object(activity.get("typeProperties"))
@@ -115,6 +116,8 @@ def _misspelt_lists(holder: dict[str, Json], pointer: Pointer, known: tuple[str,
 
 def missing_settings(activity: Activity, factory: Factory) -> list[str]:
     """The required ones that an unfinished activity lacks."""
+    if all(map(activity.settings.get, activity.spec.required)):
+        return []
     lacking = [key for key in activity.spec.required if activity.settings.get(key) in (None, "")]
     # A template may leave all the settings to be worked out at deployment.
     if not lacking or not isinstance(activity.raw.get("typeProperties") or {}, dict):

@@ -167,7 +167,7 @@ def _adds_a_fault(draft):
 def test_wrong_repair_is_not_written(file, monkeypatch, edit, reason):
     def repairer(draft, fault, context):
         edit(draft)
-        return Repair("Edited", False)
+        return Repair("Edited")
 
     rule = dataclasses.replace(builtin_rules()["swallowed-failure"], repairers=[repairer])
     monkeypatch.setitem(builtin_rules(), rule.name, rule)

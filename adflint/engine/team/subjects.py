@@ -103,5 +103,5 @@ class _RowRun(NamedTuple):
             return [*failed, *answers] if failed and alike else None
 
         goal = Goal(failing.pipeline, harm, fail=[failing], base=effect.scenario)
-        found = Found(trace, lambda: list(trace.decisions) if effect.assumed else [])
+        found = Found(trace, trace.decisions, lambda one: effect.assumed)
         return Witness(self.prover, goal, found).proof()

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from adflint.model.pipelines import FAILED, SUCCEEDED
+from adflint.model.pipelines import ANY, FAILED, SUCCEEDED
 from adflint.service.activity_types import (
     APPEND_VARIABLE,
     CALLS,
@@ -33,7 +33,9 @@ if TYPE_CHECKING:
 
 INTERNAL_SECONDS = 1
 
-_BEHAVIOURS: dict[ActivityType, Callable[[Simulation, Step], Process | None]] = {
+Behaviour = Callable[["Simulation", Step], Process | None]
+
+_BEHAVIOURS: dict[ActivityType, Behaviour] = {
     FOR_EACH: control.for_each,
     UNTIL: until.until,
     IF: control.if_condition,
@@ -48,27 +50,32 @@ _BEHAVIOURS: dict[ActivityType, Callable[[Simulation, Step], Process | None]] = 
 }
 
 
+def behaviour_of(spec: ActivityType) -> Behaviour:
+    return _BEHAVIOURS.get(spec, external.external)
+
+
 def perform(simulation: Simulation, step: Step) -> Process:
     """Run a step to its end. A behaviour fails it by raising `StepFailed`, and may set an uncertain `status`."""
     activity = step.activity
     outcome = step.outcome = simulation.outcomes.next(step, SUCCEEDS)
-    step.scripted = outcome is not SUCCEEDS
-    if outcome.delay:
-        yield outcome.delay
-        step.start = simulation.clock.now
+    if outcome is not SUCCEEDS:
+        step.scripted = True
+        if outcome.delay:
+            yield outcome.delay
+            step.start = simulation.clock.now
     step.attempts = 1
     step.number = simulation.executions[step.path] = simulation.executions.get(step.path, 0) + 1
-    unsettled = step.status
+    plan = step.plan = simulation.compiled(activity)
     try:
-        evaluate_inputs(simulation, step)
+        evaluate_inputs(simulation, step, plan.inputs)
         if activity.spec.is_control:
             usual = 0 if activity.spec is WAIT else INTERNAL_SECONDS
             yield usual if outcome.duration is None else outcome.duration
             if outcome.status != "Succeeded":
                 raise StepFailed(external.scripted_failure(simulation, step, outcome))
-        if process := _BEHAVIOURS.get(activity.spec, external.external)(simulation, step):
+        if process := plan.behaviour(simulation, step):
             yield from process
-        if step.status == unsettled:
+        if step.status == ANY:
             step.status = SUCCEEDED
     except StepFailed as failed:
         step.status, step.failure = FAILED, failed.failure

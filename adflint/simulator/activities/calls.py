@@ -21,14 +21,9 @@ if TYPE_CHECKING:
     from adflint.model.pipelines import Pipeline
     from adflint.simulator.simulation import Simulation
 
-_ANY_RESULT = Shape("object")
-_NO_RETURN_VALUE = Shape("object", absent=frozenset({"pipelinereturnvalue"}))
-
 
 def call(simulation: Simulation, step: Step) -> Process:
-    factory, follow = simulation.factory, simulation.scenario.follow
-    child = factory.child(step.activity)
-    awaited = factory.awaits(step.activity)
+    child, follow = step.plan.child, simulation.scenario.follow
     if not step.scripted and follow != ():
         step.wanted_child = follow is None or not {step.activity.key, step.path.lower()}.isdisjoint(
             map(str.lower, follow)
@@ -36,15 +31,15 @@ def call(simulation: Simulation, step: Step) -> Process:
     if child is None:
         step.child_is_missing, step.note = True, "the child is not among the definitions read"
     elif step.wanted_child:
-        return _follow(simulation, step, child, awaited)
-    return external(simulation, step, _NO_RETURN_VALUE if awaited is False else _ANY_RESULT)
+        return _follow(simulation, step, child, step.plan.awaited)
+    return external(simulation, step)
 
 
 def _follow(simulation: Simulation, step: Step, child: Pipeline, awaited: bool | None) -> Process:
     yield 1
     if awaited is False:
         simulation.start_run(_child_run(simulation, step, child), lambda: None)
-        step.output = unknown_output(step, _NO_RETURN_VALUE)
+        step.output = unknown_output(step, step.plan.output)
         return
     while True:
         run = _child_run(simulation, step, child)

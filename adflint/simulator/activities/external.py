@@ -33,9 +33,8 @@ if TYPE_CHECKING:
 EXTERNAL_SECONDS = 10
 
 
-def external(simulation: Simulation, step: Step, shape: Shape | None = None) -> Process:
-    plan = simulation.compiled(step.activity)
-    for complaint in plan.complaints:
+def external(simulation: Simulation, step: Step) -> Process:
+    for complaint in step.plan.complaints:
         if failure := complaint(step):
             raise StepFailed(failure)
     outcome = step.outcome
@@ -53,7 +52,7 @@ def external(simulation: Simulation, step: Step, shape: Shape | None = None) -> 
         step.attempts += 1
         outcome = simulation.outcomes.next(step, SUCCEEDS)
     if step.output is None:
-        step.output = unknown_output(step, shape or plan.output)
+        step.output = unknown_output(step, step.plan.output)
     if step.activity.spec is WEB:
         cancel_if_asked(simulation, step)
 

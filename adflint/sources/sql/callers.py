@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 
 from adflint.expressions.references import ReadKind
@@ -76,6 +76,6 @@ def _callers(top: str, changed: list[Name], broken: list[ReadError]) -> Iterator
                 yield one.document.path
 
 
-def _settings(activity: Activity) -> set[str]:
+def _settings(activity: Activity) -> Iterable[str]:
     """Those of the whole pipeline if it reads a variable, which may hold the name."""
     return activity.pipeline.texts if activity.references(ReadKind.VARIABLE) else activity.inventory.texts
