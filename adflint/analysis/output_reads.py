@@ -159,7 +159,7 @@ def _absent(read: Read, shape: Shape) -> int | None:
 class Gap(NamedTuple):
     """The key at `position` of a read is not there; `goal` shows it. With `after_failure`, only for that reason.
 
-    `meant` is the key that it misspells.
+    `meant` is the key that it misspells. With `owner_is_empty`, any other key would be missing too.
     """
 
     position: int
@@ -168,6 +168,7 @@ class Gap(NamedTuple):
     remedy: str
     after_failure: bool = False
     meant: str | None = None
+    owner_is_empty: bool = False
 
 
 def gap_in(read: Read, factory: Factory) -> Gap | None:
@@ -239,7 +240,7 @@ def _return_gap(read: Read, factory: Factory) -> Gap | None:
     goal = read.fails_at(2)._replace(follow=[call])
     if not keys:
         remedy = f'Add a Set variable activity to "{child.name}", with the variable type Pipeline return value.'
-        return Gap(2, goal, f'"{child.name}" sets no return value', remedy)
+        return Gap(2, goal, f'"{child.name}" sets no return value', remedy, owner_is_empty=True)
     remedy = f'Read one of those keys, or add this one to the Pipeline return value of "{child.name}".'
     return Gap(2, goal, f'"{child.name}" returns only {quoted(keys)}', remedy + did_you_mean(read.spelling(2), keys))
 

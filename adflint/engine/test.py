@@ -13,12 +13,14 @@ from adflint.engine.config import settings_for
 from adflint.engine.expectations import Comparison, compare, failures_that_never_came
 from adflint.engine.identity import Fingerprints, as_stored
 from adflint.engine.scenario_files import VERSION, Names, read_scenario, require_known
+from adflint.engine.settings import Settings
 from adflint.engine.simulate import choose_pipeline, run
-from adflint.engine.workspace import Workspace
+from adflint.engine.workspace import UNUSED, Workspace
 from adflint.model.documents import Json, ReadError, UsageError
 from adflint.model.factories import Factory
 from adflint.model.json import as_text, dig
 from adflint.model.pipelines import Activity, Pipeline
+from adflint.model.resources import Resource
 from adflint.model.wording import quoted
 from adflint.secrets.redaction import Redactor
 from adflint.service.products import ResourceKind
@@ -200,13 +202,13 @@ def _finding(expect: Mapping[str, Json], loaded: Loaded, file: str) -> Iterator[
                 if name.lower() in one.names:
                     raise one.error
         require_known("definition", [name], (one.name for _, one in every), "The factory")
-        settings = settings_for([file]).choosing([rule], [])
         crashes: list[ReadError] = []
         found = [
             as_stored(one.identity)
             for factory, resource in every
             if resource.name.lower() == name.lower()
-            for one in Workspace(factory, settings, errors=crashes).occurrences(resource)
+            for one in Workspace(factory, _settings(rule, file, resource), errors=crashes).occurrences(resource)
+            if one.rule == rule
         ]
         reported = any(
             one
@@ -218,6 +220,14 @@ def _finding(expect: Mapping[str, Json], loaded: Loaded, file: str) -> Iterator[
         if crashes:
             raise crashes[0]
         yield Comparison(f'{rule} in "{name}"', "reported", "reported" if reported else "not reported")
+
+
+def _settings(rule: str, test: str, resource: Resource) -> Settings:
+    """The configuration that the test lies under, or else the one that its factory does."""
+    settings = settings_for([test])
+    settings = settings_for([resource.document.path]) if settings == Settings() else settings
+    # Whether a suppression hides anything depends on the rules that it names.
+    return settings.choosing([rule, *settings.select] if rule == UNUSED else [rule], [])
 
 
 def save_proofs(report: Report, folder: str) -> int:

@@ -19,7 +19,7 @@ from adflint.service.products import ResourceKind
 
 Item = TypeVar("Item")
 # It judges what the other rules have left, so it runs last.
-_UNUSED = "unused-suppression"
+UNUSED = "unused-suppression"
 
 
 class Progress(Protocol):
@@ -49,7 +49,7 @@ class _Verdicts:
         self.suppressions = suppressions
         self.found: list[Occurrence] = []
         self.undecided: list[Unsettled] = []
-        self.open_rules = {_UNUSED}
+        self.open_rules = {UNUSED}
 
     def leave_open(self, rule: str, goals: list[tuple[Goal | None, str]]) -> None:
         """A rule may try several goals for one proposal, so those about a fault that it then proved do not count."""
@@ -77,7 +77,7 @@ class Workspace:
         self.context.selected = {rule.name for rule in settings.rules()}
         self.undecided: list[Unsettled] = []
         self.errors = [] if errors is None else errors
-        self._rules = sorted(settings.rules(), key=lambda rule: rule.name == _UNUSED)
+        self._rules = sorted(settings.rules(), key=lambda rule: rule.name == UNUSED)
         self.context.running = {rule.name for rule in self._rules}
         self._found: dict[Resource, list[Occurrence]] = {}
 

@@ -22,6 +22,11 @@ class ReadKind(StrEnum):
     RANDOM = "random"
 
 
+# The members of pipeline() other than its parameters, in lower case.
+SYSTEM_VARIABLES = frozenset(
+    {"datafactory", "pipeline", "pipelinename", "runid", "groupid", "triggerid", "triggername", "triggertime"}
+    | {"triggertype", "triggeredbypipelinename", "triggeredbypipelinerunid"}
+)
 _NAMED: dict[str, ReadKind] = {"variables": ReadKind.VARIABLE, "activity": ReadKind.ACTIVITY}
 _PIPELINE_GROUPS: dict[str | int | None, ReadKind] = {
     "parameters": ReadKind.PARAMETER,

@@ -32,7 +32,9 @@ def check(pipeline: Pipeline, context: RuleContext) -> Iterator[Violation]:
             dataset = context.references.target(use) if pointer[1] in (0, "dataset") else None
             written = as_text(activity.setting(side, "type"))
             if dataset and len({_family(written, side), _family(dataset.type, "table")} - {None}) == 2:
-                message = f'The {side} of "{activity.name}" is a {written}, but "{name}" is of type {dataset.type}'
+                message = (
+                    f'The {side} of "{activity.name}" has the type {written}, but "{name}" has the type {dataset.type}'
+                )
                 remedy = f"Choose the dataset again on the {side.title()} tab, so that Studio rewrites the settings."
                 place = activity.place("typeProperties", side, "type")
                 yield Violation(

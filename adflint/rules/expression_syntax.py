@@ -10,6 +10,7 @@ from adflint.edits.outcomes import admission, run_status
 from adflint.expressions.errors import ErrorKind, ExpressionError, LimitError
 from adflint.expressions.functions import FUNCTIONS
 from adflint.expressions.parser import parse, reads_as_a_heading
+from adflint.expressions.references import SYSTEM_VARIABLES
 from adflint.expressions.values import term_of
 from adflint.rules.api import (
     ERROR,
@@ -50,6 +51,7 @@ _DONE = {
     ErrorKind.SPACE: "put the name with a space in square brackets",
     ErrorKind.BARE_NAME: "added the missing ()",
 }
+_CALL_IT = "Write pipeline() with its brackets, as in pipeline().RunId or pipeline().parameters.name."
 _OPERATORS = frozenset({"and", "or", "is", "not", "in", "as", "like", "null", "true", "false"})
 _MOST_SLIPS = 200
 
@@ -68,7 +70,7 @@ def check(resource: Resource, context: RuleContext) -> Iterator[Violation]:
             yield written.violation(
                 ERROR,
                 f"an expression in {written.owner} does not parse: {error.message}",
-                _REMEDIES.get(error.kind, _OTHERWISE),
+                _CALL_IT if _lacks_brackets(written.text[start:]) else _REMEDIES.get(error.kind, _OTHERWISE),
                 evidence,
                 written.place(start, start + length),
                 "",
@@ -146,10 +148,16 @@ def _inner_mark(before: str, rest: str) -> str:
 
 
 def _called(before: str, rest: str) -> str:
-    found = re.match(r"pipeline(?=\.(?:[pP]arameters|[gG]lobalParameters)\.)", rest)
-    if not found:
+    if not _lacks_brackets(rest):
         raise NoFix("the name may stand for a parameter, a variable or a text")
-    return f"{before}pipeline(){rest[found.end() :]}"
+    return f"{before}pipeline(){rest.removeprefix('pipeline')}"
+
+
+def _lacks_brackets(rest: str) -> bool:
+    """Whether the text starts with `pipeline` and then a member that only pipeline() has."""
+    found = re.match(r"pipeline\.(\w+)(\.?)", rest)
+    member = found[1].lower() if found else ""
+    return member in SYSTEM_VARIABLES or bool(found and found[2] and member in ("parameters", "globalparameters"))
 
 
 def _bracketed(before: str, rest: str, name: str, resource: Resource) -> str:

@@ -10,6 +10,7 @@ from adflint.rules.api import (
     ERROR,
     FAILED,
     SKIPPED,
+    Activity,
     Group,
     Label,
     Pipeline,
@@ -43,7 +44,15 @@ def check(pipeline: Pipeline, context: RuleContext) -> Iterator[Violation]:
 def _remedy(lost: LostFallback) -> str:
     added = "On fail" if lost.blocking.source is lost.first else "On skip"
     remedy = f'Add {added} to the arrow from "{lost.blocking.name}" to "{lost.join.name}"'
-    return f'{remedy}, and On skip to the one from "{lost.end.name}".' if is_dead(lost.join) else f"{remedy}."
+    remedy += f', and On skip to the one from "{lost.end.name}".' if is_dead(lost.join) else "."
+    if _is_direct(lost.join, lost.first, lost.end):
+        return remedy
+    return f"{remedy} It then also runs after other failures on that path, so check that those still fail the run."
+
+
+def _is_direct(join: Activity, first: Activity, end: Activity) -> bool:
+    """Whether the fallback is one step, and the first attempt leads straight to the join."""
+    return any(edge.source is first for edge in join.edges) and [edge.source for edge in end.edges] == [first]
 
 
 @check.unsafe_fix
@@ -51,8 +60,7 @@ def rejoin(draft: Draft, violation: Violation, context: RuleContext) -> Repair:
     """Let the step after a fallback run when either the first attempt or the fallback has succeeded."""
     join, (first, _, end) = violation.activity, violation.related
     assert join is not None
-    direct = any(edge.source is first for edge in join.edges) and [edge.source for edge in end.edges] == [first]
-    if not direct:
+    if not _is_direct(join, first, end):
         raise NoFix("on a longer path, On skip would also let it run after a failure that nothing has made good")
     added = {first: FAILED, end: SKIPPED}
     arrows = list(join.raw["dependsOn"])

@@ -96,7 +96,7 @@ def _fault(level: Level, message: str, handler: Activity, sources: list[Activity
         remedy=remedy,
         evidence=evidence,
         activity=handler,
-        label="arrows into it are ANDed",
+        label="runs only if all its arrows are met",
         related=tuple(sources),
         labels=labels,
     )

@@ -110,4 +110,4 @@ def mend(draft: Draft, violation: Violation, context: RuleContext) -> Repair:
     if body == original:
         raise NoFix("the JSON is put together in a variable")
     draft.put((*request.pointer, *request.setting_pointer("body")), body)
-    return Repair(f'Mended the JSON in the body of "{request.name}"', ending_of(request), SUCCEEDED)
+    return Repair(f'Fixed the JSON in the body of "{request.name}"', ending_of(request), SUCCEEDED)

@@ -28,7 +28,7 @@ def check(pipeline: Pipeline, context: RuleContext) -> Iterator[Violation]:
             yield Violation(
                 level=WARNING,
                 message=f'Key Vault refuses the request of "{web.name}": its URL has no api-version',
-                remedy="Add ?api-version=7.4 to the end of the URL.",
+                remedy=f"Add {_joiner(entries[0].string)}{_VERSION} to the end of the URL.",
                 evidence=STATIC,
                 activity=web,
                 place=place,
@@ -48,6 +48,10 @@ def check(pipeline: Pipeline, context: RuleContext) -> Iterator[Violation]:
             )
 
 
+def _joiner(url: str) -> str:
+    return "" if url.rstrip().endswith(("?", "&")) else "&" if "?" in url else "?"
+
+
 @check.unsafe_fix
 def add_version(draft: Draft, violation: Violation, context: RuleContext) -> Repair:
     """Add the API version to a Key Vault URL."""
@@ -55,8 +59,7 @@ def add_version(draft: Draft, violation: Violation, context: RuleContext) -> Rep
     assert web is not None
     if violation.key != "api-version":
         raise NoFix("the version may be pinned on purpose")
-    urls = [entry.string.rstrip() for entry in vault_entries(web)]
-    joiners = {"" if url.endswith(("?", "&")) else "&" if "?" in url else "?" for url in urls}
+    joiners = {_joiner(entry.string) for entry in vault_entries(web)}
     pointer, text = text_at(draft.resource, violation)
     root = parse(text).root
     if len(joiners) != 1 or (isinstance(root, Call) and (root.function != "concat" or root.selectors)):

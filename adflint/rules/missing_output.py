@@ -17,7 +17,7 @@ def check(pipeline: Pipeline, context: RuleContext) -> Iterator[Violation]:
         if gap := gap_in(read, context.factory):
             reader, target = read.reader, read.target
             path = ".".join(map(read.spelling, range(gap.position + 1)))
-            key = f"{target.key}/{path.lower()}"
+            key = f"{target.key}/{'.'.join(map(read.spelling, range(gap.position + 1 - gap.owner_is_empty))).lower()}"
             # A test of the object that would hold the key, however it is written, is the author's guard.
             if (reader, key) in reported or any(test.keys == read.keys[: gap.position] for test in guards(read)):
                 continue

@@ -10,6 +10,6 @@ def check(pipeline: Pipeline, context: RuleContext) -> Iterator[Violation]:
     for activity in pipeline.active:
         retry = unwrap(dig(activity.raw, "policy", "retry"))
         if activity.spec.retries and (retry is None or as_integer(retry) == 0):
-            message = f'One passing fault fails "{activity.name}": it is not retried'
+            message = f'"{activity.name}" is not retried, so a brief outage fails it'
             remedy = f'If it is safe to repeat, set Retry on the General tab of "{activity.name}".'
             yield Violation(level=NOTE, message=message, remedy=remedy, evidence=STATIC, activity=activity)

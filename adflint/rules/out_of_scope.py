@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from adflint.analysis.expression_index import HOLD_EXPRESSIONS, ExpressionSite, Topic, call_index, call_sites
 from adflint.analysis.subexpressions import prove_failure
 from adflint.expressions.errors import ErrorKind
-from adflint.expressions.references import ReadKind
+from adflint.expressions.references import SYSTEM_VARIABLES, ReadKind
 from adflint.expressions.syntax import Call, Literal
 from adflint.rules.api import (
     ERROR,
@@ -26,10 +26,6 @@ from adflint.rules.api import (
 )
 
 _PIPELINE_ONLY = frozenset({"pipeline", "variables", "activity", "item"})
-_SYSTEM_VARIABLES = frozenset(
-    {"datafactory", "pipeline", "pipelinename", "runid", "groupid", "triggerid", "triggername", "triggertime"}
-    | {"triggertype", "triggeredbypipelinename", "triggeredbypipelinerunid"}
-)
 _PASS_IT_IN = {
     ResourceKind.DATASET: (
         "Add a parameter to the dataset, read it with dataset().name, and pass the value from the activity."
@@ -46,7 +42,7 @@ _INLINE = frozenset({"datasetSettings", "linkedService", "connectionSettings"})
 @rule(
     Group.EXPRESSIONS,
     ERROR,
-    "An expression reads something that is out of sight where it stands",
+    "An expression reads something that is not available where it stands",
     kinds=HOLD_EXPRESSIONS,
 )
 def check(resource: Resource, context: RuleContext) -> Iterator[Violation]:
@@ -65,7 +61,7 @@ def check(resource: Resource, context: RuleContext) -> Iterator[Violation]:
 
 def _is_lent(resource: Resource, call: Call) -> bool:
     """A dataset sees the system variables of the run that uses it, as Microsoft's incremental copy tutorials show."""
-    system = call.function == "pipeline" and bool(call.selectors) and call.selectors[0].name in _SYSTEM_VARIABLES
+    system = call.function == "pipeline" and bool(call.selectors) and call.selectors[0].name in SYSTEM_VARIABLES
     return system and resource.kind is ResourceKind.DATASET
 
 
@@ -81,7 +77,7 @@ def _outside_a_pipeline(written: ExpressionSite, call: Call, context: RuleContex
         else:
             level, cause = NOTE, "which is documented for a pipeline's activities only"
     message, remedy = f"{written.owner} reads {call.spelling}(), {cause}", _PASS_IT_IN[resource.kind]
-    return written.violation(level, message, remedy, STATIC, written.at(call), call.function, "out of sight here")
+    return written.violation(level, message, remedy, STATIC, written.at(call), call.function, "not available here")
 
 
 def _has(user: Activity, call: Call) -> bool:
@@ -114,7 +110,7 @@ def _in_activity(written: ExpressionSite, call: Call, context: RuleContext) -> I
             remedy = "Use the pipeline's own parameter or variable here."
         place = written.at(call)
         yield written.violation(
-            ERROR, f"{written.fails}: {cause}", remedy, evidence, place, call.function, "out of sight here"
+            ERROR, f"{written.fails}: {cause}", remedy, evidence, place, call.function, "not available here"
         )
 
 

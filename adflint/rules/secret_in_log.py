@@ -160,7 +160,7 @@ def _open_input(exposure: Exposure, alike: list[Exposure], evidence: Evidence) -
         why, remedy = "this type of activity cannot hide its input", f'Keep the secret out of "{user.name}".'
     users = {one.activity: one.flags for one in alike}
     if others := [one.name for one in users if one is not user]:
-        remedy += f" See to {quoted(others)} too, where the same secret goes."
+        remedy += f" The same secret also goes to {quoted(others)}."
     call, fetcher = path.last.call, origin if isinstance(origin, Activity) else None
     return Violation(
         level=NOTE if fetch and fetch.minor else WARNING,

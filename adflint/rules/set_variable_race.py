@@ -105,7 +105,9 @@ def _fault(
     level: Level, message: str, loop: Activity, writer: Activity, others: list[Activity], evidence: Evidence
 ) -> Violation:
     readers = [one for one in others if reads_variable(one, writer.variable)]
-    if readers:
+    if readers and sum(one.variable.lower() == writer.variable.lower() for one in loop.inner() if one.enabled) > 1:
+        remedy = "Choose the value with if() where it is used, move the steps into a child pipeline, or"
+    elif readers:
         remedy = (
             f'Use the expression of "{writer.name}" in place of the variable, move the steps into a child pipeline, or'
         )

@@ -23,7 +23,7 @@ from adflint.rules.api import (
 @rule(
     Group.OUTPUTS,
     WARNING,
-    "An argument is passed that the callee does not declare",
+    "An argument is passed for a parameter that does not exist",
     kinds=(ResourceKind.PIPELINE, ResourceKind.TRIGGER),
 )
 def check(caller: Resource, context: RuleContext) -> Iterator[Violation]:

@@ -14,7 +14,8 @@ from adflint.expressions.syntax import Call
 from adflint.rules.api import ERROR, WARNING, Group, Repair, Resource, RuleContext, Violation, nearest, quoted, rule
 
 _INSTEAD = {
-    **dict.fromkeys(("addmonths", "datetimeadd", "dateadd"), "addToTime(time, number, 'Month')"),
+    "addmonths": "addToTime(time, number, 'Month')",
+    **dict.fromkeys(("datetimeadd", "dateadd"), "addToTime(time, number, unit)"),
     **dict.fromkeys(("year", "month", "day", "todate", "parsedatetime"), "formatDateTime(time, format)"),
     **dict.fromkeys(("body", "outputs"), "activity('name').output"),
     **dict.fromkeys(("setproperty", "addproperty"), 'union(object, json(\'{"name": "value"}\'))'),

@@ -48,7 +48,7 @@ def check(pipeline: Pipeline, context: RuleContext) -> Iterator[Violation]:
             yield Violation(
                 level=NOTE,
                 message=f'"{loop.name}" runs "{probe.name}" again and again with no pause, and each time is billed',
-                remedy=f'Add a Wait activity inside "{loop.name}", with an On completion arrow from "{probe.name}".',
+                remedy=f'Add a Wait activity inside "{loop.name}". It needs no arrow: each pass then waits for it.',
                 evidence=evidence,
                 activity=loop,
                 label="has no Wait",

@@ -25,7 +25,7 @@ from adflint.secrets.patterns import (
     kind_named,
 )
 from adflint.secrets.scan import Scan, Secret, scan
-from adflint.secrets.taint import compared_with_secrets
+from adflint.secrets.taint import compared_with_arguments, compared_with_secrets
 from adflint.service.products import ResourceKind
 
 Stretch = tuple[int, int]
@@ -129,6 +129,7 @@ class Redactor:
     def __init__(self, targets: Iterable[tuple[Factory, Sequence[Resource]]], extra: Json = None) -> None:
         self._targets = list(targets)
         self._extra = extra
+        self._has_doubted = False
         self._spans: dict[str, list[Stretch]] = {}
 
     @staticmethod
@@ -147,9 +148,8 @@ class Redactor:
         scans = [scan(one, factory) for one, factory in self._resources.items()]
         declared = [one.secure_values for one in {resource.document for resource in self._resources}]
         for resource, factory in self._resources.items():
-            declared += [compared_with_secrets(resource, factory)] if isinstance(resource, Pipeline) else []
-        secure: Json = [{"type": "SecureString", "value": text} for _, text in strings_in(declared)]
-        scans.append(Scan([self._extra, secure]))
+            declared += [compared_with_secrets(resource, factory, False)] if isinstance(resource, Pipeline) else []
+        scans.append(Scan([self._extra, _as_secure(declared)]))
         # One resource may give the value that another uses as a credential.
         carriers = {name: kind for found in scans for name, kind in found.carriers.items()}
         passed = Scan(None)
@@ -160,6 +160,22 @@ class Redactor:
         return matcher_for([*passed.secrets, *(secret for found in scans for secret in found.secrets)])
 
     @memoized_property
+    def _suspects(self) -> dict[Pipeline, list[str]]:
+        """Texts that are secrets only if a caller makes them so."""
+        pipelines = (one for one in self._resources if isinstance(one, Pipeline) and one.parameters)
+        return {one: texts for one in pipelines if (texts := compared_with_arguments(one, self._resources[one]))}
+
+    @memoized_property
+    def _suspected(self) -> SecretMatcher:
+        return matcher_for(Scan(_as_secure(list(self._suspects.values()))).secrets)
+
+    @memoized_property
+    def _confirmed(self) -> SecretMatcher:
+        """Following the callers may mean reading the whole factory, so it waits until an output shows a suspect."""
+        texts = [compared_with_secrets(one, self._resources[one], True) for one in self._suspects]
+        return matcher_for(Scan(_as_secure(texts)).secrets)
+
+    @memoized_property
     def _names(self) -> set[str]:
         activities = (one for owner in self._resources if isinstance(owner, Pipeline) for one in owner.activities)
         return {one.name for one in activities} | {resource.name for resource in self._resources}
@@ -167,9 +183,14 @@ class Redactor:
     def spans(self, text: str) -> list[Stretch]:
         """The stretches to hide, in order."""
         if text not in self._spans:
-            known = [one for one in self._matcher.find(text) if not self._in_a_name(text, *one)]
+            found = [*self._matcher.find(text), *(self._confirmed.find(text) if self._is_in_doubt(text) else ())]
+            known = [one for one in found if not self._in_a_name(text, *one)]
             self._spans[text] = merged([*known, *_evident(text)])
         return self._spans[text]
+
+    def _is_in_doubt(self, text: str) -> bool:
+        self._has_doubted = self._has_doubted or any(self._suspected.find(text))
+        return self._has_doubted
 
     def _in_a_name(self, text: str, start: int, end: int) -> bool:
         """Names are shown in any case, and a mask in one would tell what the secret is."""
@@ -196,6 +217,10 @@ class Redactor:
         if type(item) is int and kind_named(key) and self.spans(str(item)):
             return HIDDEN
         return self.json(item)
+
+
+def _as_secure(value: Json) -> Json:
+    return [{"type": "SecureString", "value": text} for _, text in strings_in(value)]
 
 
 def matcher_for(secrets: Iterable[Secret]) -> SecretMatcher:

@@ -1,7 +1,7 @@
 """Taint analysis: which activities fetch a secret, and where in the run history it then shows."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from adflint.analysis.roles import words
@@ -155,17 +155,26 @@ def _has_secure_parameter(pipeline: Pipeline) -> bool:
     return any(one.is_secure for one in pipeline.parameters.values())
 
 
-def compared_with_secrets(pipeline: Pipeline, factory: Factory) -> list[str]:
+def compared_with_secrets(pipeline: Pipeline, factory: Factory, into_callers: bool) -> list[str]:
     """The texts that it compares with a SecureString or a fetched secret. Each may be that secret."""
-    # Finding its callers means searching the factory, so that waits until there is a text to ask about.
-    compared = list(_comparisons(pipeline))
-    callers = reference_graph(factory).callers(pipeline) if compared and pipeline.parameters else ()
-    if not compared or not any(map(_may_hold_a_secret(factory), (pipeline, *(call.pipeline for call in callers)))):
+    callers = reference_graph(factory).callers(pipeline) if into_callers else ()
+    if not any(map(_may_hold_a_secret(factory), (pipeline, *(call.pipeline for call in callers)))):
         return []
+    return _compared(pipeline, factory, into_callers, lambda path: _origin(path, factory))
+
+
+def compared_with_arguments(pipeline: Pipeline, factory: Factory) -> list[str]:
+    """The texts that it compares with a parameter, for which a caller may pass a secret."""
+    return _compared(pipeline, factory, False, lambda path: path.read.kind is ReadKind.PARAMETER and not path.calls)
+
+
+def _compared(
+    pipeline: Pipeline, factory: Factory, into_callers: bool, test: Callable[[FlowPath], object]
+) -> list[str]:
     return [
         text
-        for activity, site, side, texts in compared
-        if any(_origin(path, factory) for path in paths(activity, site, factory, True, side))
+        for activity, site, side, texts in _comparisons(pipeline)
+        if any(map(test, paths(activity, site, factory, into_callers, side)))
         for text in texts
     ]
 

@@ -101,10 +101,9 @@ def _linked_service(source: str) -> Restriction:
 
 def _body(methods: str, outcome: str, effect: Consequence, source: str) -> Restriction:
     # An endpoint may act differently on an empty object than on no body, so none is suggested.
-    problem, remedy = (
-        f"{outcome}: a request with its method needs a body",
-        "Fill in Body with what the endpoint expects.",
-    )
+    *most, last = methods.split()
+    problem = f"{outcome}: a {', '.join(most)} or {last} request needs a body"
+    remedy = "Fill in Body with what the endpoint expects."
     return Restriction("body", BLANK, problem, remedy, source, {"method": among(methods)}, effect=effect)
 
 

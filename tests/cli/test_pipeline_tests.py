@@ -89,3 +89,20 @@ def test_saved_tests_of_one_factory_read_it_once(tmp_path, monkeypatch):
     monkeypatch.setattr(testing, "load", lambda *args: loads.append(args) or load(*args))
     suite = testing.Suite([str(tmp_path / "t")])
     assert ([bool(one.still) for one in suite.verdicts], len(loads)) == ([True] * 3, 1)
+
+
+@pytest.mark.parametrize(
+    "example", ["unused-suppression/bad/note-stale.json", "naming-convention/bad/warning-no-prefix"]
+)
+def test_saved_test_fails_if_its_rule_needs_other_rules_or_the_configuration(example, tmp_path):
+    run("check", ROOT / "rules" / example, "--select", f"default,{example.split('/')[0]}", "--save-tests", tmp_path)
+    result = run("test", tmp_path)
+    assert result.exit_code == 1
+    assert "0 passed" in result.stdout
+
+
+def test_key_of_a_child_that_returns_nothing_is_the_one_that_was_released(tmp_path):
+    finding = {"rule": "missing-output", "resource": "Main", "key": "load/output.pipelinereturnvalue"}
+    shutil.copytree(ROOT / "rules/missing-output/bad/error-no-return-value", tmp_path / "f")
+    b.save(tmp_path / "t/old.test.json", {"version": 1, "factory": "../f", "expectNot": {"finding": finding}})
+    assert "0 passed, 1 failed" in run("test", tmp_path / "t").stdout

@@ -4,6 +4,7 @@ import json
 
 import adflint
 import builders as b
+from adflint.engine.workspace import Workspace
 from fix_checks import UNSAFE, assert_left
 from helpers import run
 
@@ -80,3 +81,19 @@ def test_sarif_has_unsafe_fixes_only_on_request(tmp_path):
     b.save_factory(tmp_path, b.pipeline(b.web("Load"), b.web("Log error", "Load:F")))
     logs = [json.loads(run("check", tmp_path, "--format", "sarif", *flag).stdout) for flag in ([], ["--unsafe-fixes"])]
     assert ["fixes" in log["runs"][0]["results"][0] for log in logs] == [False, True]
+
+
+def test_ticking_secure_output_is_verified_without_checking_the_callers_again(tmp_path, monkeypatch):
+    fetch = b.web("Fetch", url="https://kv.vault.azure.net/secrets/db?api-version=7.4", method="GET", body=None)
+    b.save_factory(tmp_path, b.pipeline(fetch, name="Shared"), b.pipeline(b.call("Run", "Shared")))
+    checked, check = [], Workspace.check
+
+    def recording(self, resources):
+        resources = list(resources)
+        checked.extend(one.name for one in resources)
+        check(self, resources)
+
+    monkeypatch.setattr(Workspace, "check", recording)
+    (result,) = json.loads(run("check", tmp_path, "--format", "sarif").stdout)["runs"][0]["results"]
+    assert "Secure output" in result["fixes"][0]["description"]["text"]
+    assert checked == ["Main", "Shared", "Shared"]

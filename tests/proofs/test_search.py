@@ -2,10 +2,13 @@
 
 import pytest
 
+from adflint.expressions.facts import Facts
+from adflint.expressions.values import Derived, Input, Shape
 from adflint.proofs import prover as proving
 from adflint.proofs import search, status_solver, value_solver
 from adflint.proofs.goals import Goal
 from adflint.proofs.prover import Prover
+from adflint.proofs.value_solver import Constraint, Solver, Verdict
 from adflint.simulator.scenario import Scenario
 from builders import (
     activity,
@@ -316,3 +319,14 @@ def test_lines_that_the_harm_does_not_need_are_dropped():
     target, base = main.find("Target"), Scenario(parameters={"a": "x", "b": "y"})
     goal = Goal(main, lambda trace: trace.runs_of(target), [target], base=base)
     assert Prover(factory).prove(goal).proof().scenario == {}
+
+
+def test_a_contradiction_is_found_behind_conditions_that_have_nothing_to_do_with_it():
+    solver, numbers = Solver(Facts()), [Input(f"n{at}", Shape("integer")) for at in range(12)]
+    free = [Constraint(Derived("greater", (one, 0), "boolean"), True) for one in numbers[:-1]]
+    free += [Constraint(Derived("equals", (one, 7), "boolean"), False) for one in numbers[:-1]]
+    both = [Constraint(Derived("equals", (numbers[-1], 1), "boolean"), wanted) for wanted in (True, False)]
+    assert solver.solve([*free, *both]) is Verdict.REFUTED
+    assert len(solver) == 0
+    assert solver.solve([*free, both[0]]) is Verdict.SOLVED
+    assert len(solver) == 12

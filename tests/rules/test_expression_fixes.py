@@ -24,6 +24,7 @@ def logging(text, **parameters):
         ("expression-syntax", f"In @{{@{MODE}}}", f"In @{{{MODE}}}"),
         ("expression-syntax", "@pipeline().parameters.target-folder", "@pipeline().parameters['target-folder']"),
         ("expression-syntax", "@pipeline.parameters.mode", f"@{MODE}"),
+        ("expression-syntax", "@pipeline.RunId", "@pipeline().RunId"),
         ("unevaluated-expression", f"toUpper({MODE})", f"@toUpper({MODE})"),
         ("unevaluated-expression", f" @{MODE}", f"@{MODE}"),
         ("unevaluated-expression", f"In {{@{MODE}}} at @utcNow()", f"In @{{{MODE}}} at @{{utcNow()}}"),

@@ -2,6 +2,7 @@
 
 import pytest
 
+import builders as b
 from builders import (
     activity,
     call,
@@ -23,6 +24,7 @@ from builders import (
     web,
 )
 from fix_checks import assert_fixed, assert_left
+from helpers import run
 
 EXISTS = "@activity('Check file').output.exists"
 
@@ -193,3 +195,12 @@ def test_event_path_gets_its_blobs_segment(tmp_path):
     save(tmp_path / "dataset/Lake.json", resource("Lake", "Binary", {"location": {"container": "data"}}))
     assert_fixed(tmp_path / "trigger", "invalid-trigger", trigger("/data/inbox/"), trigger("/data/blobs/inbox/"))
     assert_left(tmp_path / "trigger", "invalid-trigger", trigger("/data/blob/inbox/"), "only its author knows")
+
+
+@pytest.mark.parametrize(("query", "added"), [("", "?api-version=7.4"), ("?x=1", "&api-version=7.4")])
+def test_advice_for_a_vault_url_fits_its_query(query, added, tmp_path):
+    fetch = b.web("Fetch", url=f"https://kv.vault.azure.net/secrets/db{query}", method="GET", body=None)
+    assert (
+        f"Add {added} to"
+        in run("check", b.save_factory(tmp_path, b.pipeline(fetch)), "--select", "key-vault-url").stdout
+    )

@@ -83,6 +83,19 @@ def test_what_a_secure_value_is_compared_with(read, tmp_path):
     assert len(findings(tmp_path, "swallowed-failure")) == 1
 
 
+@pytest.mark.parametrize(("type_", "is_shown"), [("securestring", False), ("string", True)])
+def test_what_an_argument_is_compared_with_is_hidden_if_a_caller_passes_a_secret(type_, is_shown, tmp_path):
+    body = [b.web("Load"), b.web("Log error", "Load:F")]
+    child = b.pipeline(
+        b.if_("If", f"@equals(pipeline().parameters.word,'{S}')", body), name="Child", parameters={"word": "string"}
+    )
+    caller = b.pipeline(b.call("Run", "Child", word="@pipeline().parameters.code"), parameters={"code": type_})
+    b.save_factory(tmp_path, caller, child)
+    output = run("check", tmp_path / "pipeline/Child.json", "--format", "json").stdout
+    assert "swallowed-failure" in output
+    assert (S in output) == is_shown
+
+
 @pytest.mark.parametrize(("type_", "default"), [("secureString", S), ("secureObject", {"a": S})])
 def test_secure_parameter_of_a_template(type_, default, tmp_path):
     pipeline = b.pipeline(b.web("Call", body="[parameters('admin')]"), name="f/Main")
