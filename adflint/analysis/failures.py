@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain
 from typing import NamedTuple
 
-from adflint.analysis.reachability import clean_statuses, runs_cleanly
+from adflint.analysis.reachability import runs_cleanly
 from adflint.analysis.roles import Roles
 from adflint.expressions.values import inputs_of
 from adflint.model.factories import Factory
@@ -14,7 +14,7 @@ from adflint.model.pipelines import SKIPPED, SUCCEEDED, Activity, Scope, status_
 from adflint.proofs.goals import NO_LINES, Goal, Refuted, Remark, Undecided
 from adflint.proofs.prover import Prover, Witness
 from adflint.proofs.search import other_answers
-from adflint.proofs.status_solver import with_failure
+from adflint.proofs.status_solver import clean_statuses, with_failure
 from adflint.service.activity_types import CHOICES, FAIL, FOR_EACH, SET_VARIABLE
 from adflint.simulator.decisions import answer_for
 from adflint.simulator.dependencies import deciders, scope_status

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from adflint.analysis.reachability import clean_statuses, failure_sources
+from adflint.analysis.reachability import failure_sources
 from adflint.expressions.errors import ErrorKind
 from adflint.expressions.references import ReadKind, Reference
 from adflint.expressions.syntax import Call, Literal
@@ -15,7 +15,7 @@ from adflint.model.memory import memoized
 from adflint.model.pipelines import ANY, COMPLETED, SKIPPED, SUCCEEDED, Activity, Pipeline
 from adflint.model.wording import did_you_mean, nearest, quoted
 from adflint.proofs.goals import Goal, Remark, expression_fails
-from adflint.proofs.status_solver import is_possible, plans
+from adflint.proofs.status_solver import clean_statuses, is_possible, plans
 from adflint.service.activity_types import (
     DATABRICKS_JAR,
     GET_METADATA,

@@ -7,16 +7,10 @@ from adflint.model.pipelines import COMPLETED, FAILED, SKIPPED, SUCCEEDED, Activ
 from adflint.model.wording import count
 from adflint.proofs.goals import Goal, Harm
 from adflint.proofs.prover import Prover, Witness
-from adflint.proofs.status_solver import is_possible, succeeding
+from adflint.proofs.status_solver import clean_statuses, is_possible
 from adflint.service.activity_types import WAIT
-from adflint.simulator.dependencies import possible_outcomes, settle
+from adflint.simulator.dependencies import possible_outcomes
 from adflint.simulator.trace import Step, Trace
-
-
-@memoized
-def clean_statuses(scope: Scope) -> list[int]:
-    """The statuses when nothing outside fails."""
-    return settle(scope, succeeding)
 
 
 def runs_cleanly(activity: Activity) -> bool:

@@ -12,7 +12,6 @@ from adflint.engine.copies import originals
 from adflint.engine.identity import Fingerprints, factory_ids
 from adflint.engine.registry import Registry, builtin_rules
 from adflint.engine.workspace import Progress, Unsettled, Workspace, grouped, silently
-from adflint.graphs.references import reference_graph
 from adflint.model.documents import ReadError, UsageError
 from adflint.model.findings import LEVELS, NOTE, Finding, Level, Occurrence, Proof, ProofKind
 from adflint.model.pipelines import Activity, Pipeline
@@ -108,8 +107,6 @@ def check(loaded: Loaded, settings: Settings, progress: Progress = silently) -> 
     baseline = Baseline(settings.baseline, ids) if settings.baseline else None
     by_factory = {factory: Workspace(factory, settings, name, loaded.errors) for factory, name in ids.items()}
     workspaces = {one: by_factory[factory] for factory, resources in loaded.targets for one in resources}
-    for factory, resources in loaded.targets:
-        reference_graph(factory).is_read_whole = 2 * len(resources) > len(factory.resources)
     report = Report(loaded, [], [], Redactor(loaded.targets), workspaces, {}, {}, registry=settings.registry)
     reported: dict[str, list[Occurrence]] = {}
     covered: dict[str, list[Occurrence]] = {}

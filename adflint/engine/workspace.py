@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections.abc import Iterable, Sequence
+from itertools import chain
 from typing import NamedTuple, Protocol, TypeVar
 
 from adflint.engine.identity import identity_of
@@ -15,6 +16,7 @@ from adflint.model.resources import Resource
 from adflint.proofs.goals import Goal, Undecided
 from adflint.rules.api import Rule, RuleContext
 from adflint.secrets.redaction import Redactor
+from adflint.service.activity_types import ActivityType
 from adflint.service.products import ResourceKind
 
 Item = TypeVar("Item")
@@ -50,6 +52,9 @@ class _Verdicts:
         self.found: list[Occurrence] = []
         self.undecided: list[Unsettled] = []
         self.open_rules = {UNUSED}
+
+    def has_any(self, types: Iterable[ActivityType]) -> bool:
+        return not (isinstance(self.resource, Pipeline) and self.resource.types.isdisjoint(types))
 
     def leave_open(self, rule: str, goals: list[tuple[Goal | None, str]]) -> None:
         """A rule may try several goals for one proposal, so those about a fault that it then proved do not count."""
@@ -101,13 +106,13 @@ class Workspace:
         for one in verdicts:
             by_kind.setdefault(one.resource.kind, []).append(one)
         context, open_goals = self.context, self.context.prover.undecided
+        open_goals.clear()
         for rule in self._rules:
-            for one in (one for kind, some in by_kind.items() if kind in rule.kinds for one in some):
+            chosen = [*chain.from_iterable(some for kind, some in by_kind.items() if kind in rule.kinds)]
+            for one in [one for one in chosen if one.has_any(rule.needs)] if rule.needs else chosen:
                 resource = one.resource
-                if rule.needs and isinstance(resource, Pipeline) and resource.types.isdisjoint(rule.needs):
-                    continue
-                open_goals.clear()
-                context.open_rules, context.used = one.open_rules, one.suppressions.used
+                if rule.name == UNUSED:
+                    context.open_rules, context.used = one.open_rules, one.suppressions.used
                 try:
                     for violation in rule.check(resource, context):
                         suppressed = one.suppressions.hide(rule.name, violation)
@@ -120,9 +125,10 @@ class Workspace:
                 except Exception as error:
                     self.crashed(rule.name, resource, error)
                     one.open_rules.add(rule.name)
-                    continue
+                    open_goals.clear()
                 if open_goals:
                     one.leave_open(rule.name, open_goals)
+                    open_goals.clear()
         for one in verdicts:
             self._found[one.resource] = one.found
             self.undecided += one.undecided

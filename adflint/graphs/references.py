@@ -1,7 +1,7 @@
 """The reference graph: an edge for every use of one resource by another."""
 
-import re
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
+from itertools import filterfalse, repeat
 from typing import NamedTuple
 
 from adflint.expressions.parser import is_expression
@@ -39,8 +39,6 @@ _TO_STORES = (ResourceKind.DATA_FLOW, ResourceKind.DATASET, ResourceKind.LINKED_
 # A vault, or a place for a schema or for rejected rows, which a run may never connect to.
 _ASIDE = ("store", "schemaLinkedService", "rejectedDataLinkedService")
 _DATASET_ORDER = ("typeProperties", "inputs", "outputs")
-# Searching the files' text for the users of so many resources takes as long as reading all their references.
-_MOST_SEARCHES = 24
 
 
 class Use(NamedTuple):
@@ -115,6 +113,14 @@ def own_uses(owner: Activity | Resource) -> list[Use]:
     return found
 
 
+def names_referred_to(objects: list[dict[str, Json]], keys: set[str]) -> set[str] | None:
+    """All that the edges of a file may name, from its `objects` and their `keys`. None if some are not plain text."""
+    found = [
+        name for key in keys & {"referenceName", *_ID_KEYS} for name in map(dict.get, objects, repeat(key)) if name
+    ]
+    return set(map(str.lower, found)) if all(map(isinstance, found, repeat(str))) else None
+
+
 @memoized
 def uses(resource: Resource) -> list[Use]:
     """Every edge that leaves it, also those of inactive activities."""
@@ -140,9 +146,8 @@ class ReferenceGraph:
 
     def __init__(self, factory: Factory) -> None:
         self.factory = factory
-        self._searches = 0
-        # Set by a caller that will look at every resource anyway.
-        self.is_read_whole = False
+        self._index: dict[tuple[ResourceKind, str], list[Use]] = {}
+        self._indexed: set[Resource] = set()
 
     def target(self, use: Use) -> Resource | None:
         return self.factory.find(use.kind, use.name)
@@ -151,36 +156,34 @@ class ReferenceGraph:
     def used_by(self, resource: Resource) -> list[Use]:
         """The edges that name it, in the order of the factory's resources."""
         names = dict.fromkeys(name.lower() for name in (resource.name, *resource.aliases))
-        self._searches += 1
-        if self._searches > _MOST_SEARCHES or self.is_read_whole:
-            index = self._index
-        else:
-            index = _by_name(self._may_name(names))
-        found = [use for name in names for use in index.get((resource.kind, name), ())]
+        for name in (None, *names):
+            self._enter(self._waiting.pop(name, ()))
+        found = [use for name in names for use in self._index.get((resource.kind, name), ())]
         return sorted(found, key=lambda use: (use.user.kind, use.user.name.lower(), use.user.document.path))
 
-    def _may_name(self, names: Collection[str]) -> Collection[Resource]:
-        """Judged by each file's text, where that holds one resource and spells the names as they are."""
-        if not all(re.fullmatch(r"[\w .-]+", name, re.ASCII) for name in names):
-            return self.factory.resources
-        ends = [f'{name}"' for name in names]
-        return dict.fromkeys(one for end in ends for one, text in self._texts if text is None or end in text)
-
     @memoized_property
-    def _texts(self) -> list[tuple[Resource, str | None]]:
-        texts = ((one, "" if one.pointer else one.document.text) for one in self.factory.resources)
-        return [(one, text.lower() if text and "\\u00" not in text else None) for one, text in texts]
+    def _waiting(self) -> dict[str | None, list[Resource]]:
+        """Resources whose edges may not be in the index yet, by the names that they refer to. None stands for any."""
+        waiting: dict[str | None, list[Resource]] = {}
+        for one in self.factory.resources:
+            for name in (None,) if one.referenced is None else one.referenced:
+                waiting.setdefault(name, []).append(one)
+        return waiting
 
-    @memoized_property
-    def _index(self) -> dict[tuple[ResourceKind, str], list[Use]]:
-        return _by_name(self.factory.resources)
+    def _enter(self, users: Iterable[Resource]) -> None:
+        for user in filterfalse(self._indexed.__contains__, users):
+            self._indexed.add(user)
+            for use in uses(user):
+                self._index.setdefault((use.kind, use.name.lower()), []).append(use)
 
     def succeed(self, earlier: "ReferenceGraph", old: Resource, new: Resource) -> None:
         """Take over the edges of the graph of a factory that differs in one resource."""
-        index, added = dict(earlier._index), _by_name([new])
-        for key in {*_by_name([old]), *added}:
-            index[key] = [use for use in index.get(key, ()) if use.user is not old] + added.get(key, [])
-        self._index, self.is_read_whole = index, True
+        while earlier._waiting:
+            earlier._enter(earlier._waiting.popitem()[1])
+        self._index, self._waiting = dict(earlier._index), {}
+        for key in {(use.kind, use.name.lower()) for use in (*uses(old), *uses(new))}:
+            self._index[key] = [use for use in self._index.get(key, ()) if use.user is not old]
+        self._enter([new])
 
     @memoized
     def starters(self, pipeline: Resource) -> list[Use]:
@@ -264,10 +267,3 @@ def _connects_via(service: Resource) -> Use | None:
     # A template may leave the whole reference open.
     unknown = Use(service, None, ResourceKind.INTEGRATION_RUNTIME, "", ("connectVia",), ("connectVia",))
     return next((use for use in uses(service) if use.pointer == unknown.pointer), unknown)
-
-
-def _by_name(users: Iterable[Resource]) -> dict[tuple[ResourceKind, str], list[Use]]:
-    index: dict[tuple[ResourceKind, str], list[Use]] = {}
-    for use in (use for user in users for use in uses(user)):
-        index.setdefault((use.kind, use.name.lower()), []).append(use)
-    return index

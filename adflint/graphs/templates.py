@@ -67,6 +67,8 @@ def source_offset(source: str, pieces: Concatenation, at: int) -> int:
 
 def string_templates(pipeline: Pipeline, value: Json, defaults: bool, factory: Factory | None = None) -> list[str]:
     """The texts that a setting may have, through variables and, if asked, defaults and global parameters."""
+    if isinstance(value, str) and "@" not in value and len(value) <= _LONGEST_TEMPLATE:
+        return [value]
     known = _templates(pipeline, defaults, factory)
 
     def sources(name: _Name) -> list[_Name]:

@@ -34,6 +34,8 @@ class Document:
         self.secure_values: list[Json] = []
         # The path of the parameter file with whose values a template was read.
         self.deployed_with = ""
+        # The names and ids that its references give, in lower case, if the parser could tell them at a glance.
+        self.referenced: set[str] | None = None
 
 
 class Place(NamedTuple):

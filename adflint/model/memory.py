@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import wraps
-from typing import Any, Concatenate, Generic, ParamSpec, TypeVar, cast
+from typing import TYPE_CHECKING, Any, Concatenate, Generic, ParamSpec, TypeVar, cast
 
 Owner = TypeVar("Owner")
 Result = TypeVar("Result")
@@ -18,9 +18,10 @@ def memoized(work_out: Callable[Concatenate[Owner, Rest], Result]) -> Callable[C
 
     def recall_only(owner: Owner) -> Result:
         known: dict[str, Result] = owner.__dict__
-        if name not in known:
-            known[name] = call(owner)
-        return known[name]
+        if name in known:
+            return known[name]
+        result = known[name] = call(owner)
+        return result
 
     def recall(owner: Owner, *rest: object) -> Result:
         known: dict[object, Result] = owner.__dict__.get(name) or owner.__dict__.setdefault(name, {})
@@ -42,3 +43,7 @@ class memoized_property(Generic[Result]):
     def __get__(self, owner: object, kind: type) -> Result:
         result = owner.__dict__[self._name] = self._work_out(owner)
         return result
+
+    if TYPE_CHECKING:
+
+        def __set__(self, owner: object, value: Result) -> None: ...

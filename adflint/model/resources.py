@@ -52,6 +52,8 @@ class Resource:
     __slots__ = ("__dict__", "aliases", "document", "kind", "name", "pointer", "properties")
     # Set if `name` has placeholders: it tells apart the calls that build names, which `name` shows more readably.
     exact_name = ""
+    # Those of its document, if it is all that the document holds.
+    referenced: set[str] | None = None
 
     def __init__(
         self,

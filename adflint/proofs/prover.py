@@ -12,11 +12,11 @@ from adflint.model.memory import memoized, memoized_property
 from adflint.model.pipelines import FAILED, Activity, Pipeline
 from adflint.proofs.goals import Goal, Refuted, Remark, Undecided
 from adflint.proofs.search import Found, Search
-from adflint.proofs.status_solver import succeeding
+from adflint.proofs.status_solver import clean_statuses
 from adflint.proofs.witness import expectation, proof_steps, shrink, without_unused
 from adflint.service.activity_types import CONTAINERS, FAIL, FILTER
 from adflint.simulator.admission import Refusal
-from adflint.simulator.dependencies import scope_status, settle
+from adflint.simulator.dependencies import scope_status
 from adflint.simulator.narration import describe_decision
 from adflint.simulator.scenario import Scenario
 from adflint.simulator.simulation import REAL, Mode, simulate
@@ -156,11 +156,11 @@ def _raises_by_design(pipeline: Pipeline) -> bool:
     for fail in filter(_after_success, fails):
         if not any(one.references(ReadKind.ACTIVITY) for one in _behind(fail.containers)):
             return True
-    return bool(fails) and scope_status(pipeline.scope, settle(pipeline.scope, succeeding)) == FAILED
+    return bool(fails) and scope_status(pipeline.scope, clean_statuses(pipeline.scope)) == FAILED
 
 
 def _after_success(fail: Activity) -> bool:
-    return bool(fail.containers) and settle(fail.scope, succeeding)[fail.index] == FAILED
+    return bool(fail.containers) and clean_statuses(fail.scope)[fail.index] == FAILED
 
 
 @memoized

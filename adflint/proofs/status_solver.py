@@ -3,10 +3,11 @@
 The search of one list of activities is complete.
 """
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from itertools import islice
 from typing import NamedTuple
 
+from adflint.model.memory import memoized
 from adflint.model.pipelines import ANY, COMPLETED, FAILED, SKIPPED, SUCCEEDED, Activity, Scope
 from adflint.proofs.goals import Undecided
 from adflint.service.activity_types import FAIL, FOR_EACH, IF, SWITCH
@@ -106,9 +107,22 @@ def succeeding(activity: Activity) -> int:
     return FAILED if activity.spec is FAIL else SUCCEEDED
 
 
+@memoized
+def clean_statuses(scope: Scope) -> list[int]:
+    """The statuses when nothing outside fails."""
+    return settle(scope, succeeding)
+
+
+@memoized
 def with_failure(failed: Activity) -> list[int]:
     """The statuses in its list when it is the only thing that goes wrong."""
-    return settle(failed.scope, lambda one: FAILED if one is failed else succeeding(one))
+    return _with_failures(failed.scope, [failed])
+
+
+def _with_failures(scope: Scope, failed: Collection[Activity]) -> list[int]:
+    """Only what comes after them can differ from a clean run."""
+    first = min(one.index for one in failed)
+    return settle(scope, lambda one: FAILED if one in failed else succeeding(one), clean_statuses(scope)[:first])
 
 
 def fails_its_list(activity: Activity) -> bool:
@@ -162,8 +176,12 @@ def plans(wanted: Mapping[Activity, int]) -> Iterator[Plan]:
 
 
 def _ways(scope: Scope, wanted: Mapping[Activity, int], most: int) -> list[dict[Activity, int]]:
-    clean = settle(scope, lambda one: FAILED if wanted.get(one) == FAILED else succeeding(one))
-    if most == 1 and all(clean[activity.index] & ~status == 0 for activity, status in wanted.items()):
-        return [{activity: FAILED for activity, status in wanted.items() if status == FAILED}]
+    failed = [activity for activity, status in wanted.items() if status == FAILED]
+    if most == 1:
+        plain = (
+            _with_failures(scope, failed) if failed[1:] else with_failure(*failed) if failed else clean_statuses(scope)
+        )
+        if all(plain[activity.index] & ~status == 0 for activity, status in wanted.items()):
+            return [dict.fromkeys(failed, FAILED)]
     found = list(islice(assignments(scope, wanted, _outside_causes), most))
     return found or list(islice(assignments(scope, wanted, _any_cause), most))

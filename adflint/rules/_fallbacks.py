@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 from adflint.analysis.reachability import (
-    clean_statuses,
     failure_sources,
     is_dead,
     is_first_dead,
@@ -11,7 +10,18 @@ from adflint.analysis.reachability import (
     skipped_after,
 )
 from adflint.analysis.roles import Roles
-from adflint.rules.api import COMPLETED, FAIL, FAILED, SKIPPED, SUCCEEDED, Activity, Edge, Goal, is_possible
+from adflint.rules.api import (
+    COMPLETED,
+    FAIL,
+    FAILED,
+    SKIPPED,
+    SUCCEEDED,
+    Activity,
+    Edge,
+    Goal,
+    clean_statuses,
+    is_possible,
+)
 
 
 class LostFallback(NamedTuple):

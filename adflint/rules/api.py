@@ -92,7 +92,7 @@ from adflint.model.suppressions import Directive, directives
 from adflint.model.wording import did_you_mean, duration, has_placeholder, nearest, quoted
 from adflint.proofs.goals import Goal, Harm, Refuted, Remark, Undecided, failing_step, fails_at
 from adflint.proofs.prover import Prover, Witness
-from adflint.proofs.status_solver import Plan, fails_its_list, inner_culprit, is_possible, plans
+from adflint.proofs.status_solver import Plan, clean_statuses, fails_its_list, inner_culprit, is_possible, plans
 from adflint.proofs.value_solver import Constraint
 from adflint.service.activity_types import (
     APPEND_VARIABLE,
@@ -351,6 +351,7 @@ __all__ = [
     "assignments_to",
     "backward_slice",
     "called_flow",
+    "clean_statuses",
     "closure",
     "concatenations",
     "data_flow",

@@ -5,7 +5,6 @@ from functools import partial
 
 from adflint.analysis.failures import effect_of
 from adflint.analysis.reachability import (
-    clean_statuses,
     failure_sources,
     is_dead,
     is_first_dead,
@@ -38,6 +37,7 @@ from adflint.rules.api import (
     Repair,
     RuleContext,
     Violation,
+    clean_statuses,
     is_possible,
     quoted,
     rule,

@@ -15,13 +15,13 @@ def is_due(activity: Activity, statuses: Sequence[int]) -> bool | None:
     """Whether every dependency is met, or None if that depends on an uncertain status."""
     due: bool | None = True
     for edge in activity.edges:
-        source, conditions = edge.source, edge.conditions
-        if source is None or not conditions:
+        if edge.source is None:
             due = None
-        elif not statuses[source.index] & conditions:
-            return False
-        elif statuses[source.index] & ~conditions:
-            due = None
+        elif (status := statuses[edge.source.index]) != edge.conditions:
+            if edge.conditions and not status & edge.conditions:
+                return False
+            if status & ~edge.conditions:
+                due = None
     return due
 
 
@@ -38,10 +38,10 @@ def status_without_running(activity: Activity, due: bool | None) -> int:
     return SKIPPED if due is False else possible_outcomes(activity) | SKIPPED
 
 
-def settle(scope: Scope, outcome: Callable[[Activity], int]) -> list[int]:
-    """The status of each activity, given the outcome of each that runs."""
-    statuses = [ANY] * len(scope.activities)
-    for activity in scope.activities[: len(scope.activities) - len(scope.tangled)]:
+def settle(scope: Scope, outcome: Callable[[Activity], int], first: Sequence[int] = ()) -> list[int]:
+    """The status of each activity, given the outcome of each that runs. Those of the `first` are known already."""
+    statuses = [*first, *[ANY] * (len(scope.activities) - len(first))]
+    for activity in scope.activities[len(first) : len(scope.activities) - len(scope.tangled)]:
         due = is_due(activity, statuses)
         if due is False or activity.inactive:
             statuses[activity.index] = status_without_running(activity, due)

@@ -125,6 +125,7 @@ def _read(
     contents.service = contents.service or azure_type(whole.get("type"))[0]
     name = as_text(whole.get("name"))
     resource = new_resource(kind, name or stem, properties, document, pointer)
+    resource.referenced = None if pointer or document.fix_instead else document.referenced
     if object_id := as_text(whole.get("objectId")):
         resource.aliases = (object_id,)
     contents.add(resource)

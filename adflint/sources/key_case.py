@@ -1,7 +1,9 @@
 """The service reads its own keys in any letter case. They are respelt once, as Studio writes them."""
 
+from functools import lru_cache
 from itertools import filterfalse
 
+from adflint.graphs.references import names_referred_to
 from adflint.model.documents import Document, Json
 from adflint.sources.files import error_in
 from adflint.sources.json import parse_document
@@ -38,22 +40,33 @@ def holds_users_keys(key: str) -> bool:
 def parse_definitions(document: Document, multiline: bool = False) -> Json:
     objects: list[dict[str, Json]] = []
     data = parse_document(document, multiline, objects)
-    if _is_spelt_as_in_studio(objects):
+    keys = set[str]().union(*objects)
+    if _is_spelt_as_in_studio(objects, keys):
+        document.referenced = names_referred_to(objects, keys)
         return data
     # The REST API wraps a list in an object.
     listed = isinstance(data, dict) and [key for key in data if key.lower() == "value" and isinstance(data[key], list)]
     return data | {"value": _respelt(data[listed[0]], document)} if listed else _respelt(data, document)
 
 
-def _is_spelt_as_in_studio(objects: list[dict[str, Json]]) -> bool:
+def _is_spelt_as_in_studio(objects: list[dict[str, Json]], keys: set[str]) -> bool:
     """A quick test that spares most files the walk. A parameter may well be called `FileName`."""
-    keys = set[str]().union(*objects)
-    odd = {key for key in keys - _AS_IN_STUDIO if key.lower() in _SPELLINGS}
+    odd = set(filter(_is_misspelt, keys - _AS_IN_STUDIO))
     if not odd:
         return True
-    holders = {key for key in keys if key.lower().endswith(_NAMED)}
+    holders = set(filter(_holds_names, keys))
     named = {id(one[key]) for one in filterfalse(holders.isdisjoint, objects) for key in holders if key in one}
     return all(id(one) in named and not _is_wrapper(one) for one in filterfalse(odd.isdisjoint, objects))
+
+
+@lru_cache(maxsize=8192)
+def _is_misspelt(key: str) -> bool:
+    return key.lower() in _SPELLINGS
+
+
+@lru_cache(maxsize=8192)
+def _holds_names(key: str) -> bool:
+    return key.lower().endswith(_NAMED)
 
 
 def _respelt(value: Json, document: Document) -> Json:
@@ -70,7 +83,7 @@ def _respelt(value: Json, document: Document) -> Json:
             return value
         if not holds_users_keys(key):
             item = _respelt(item, document)
-        elif key.lower().endswith(_NAMED) and isinstance(item, dict) and not _is_wrapper(item):
+        elif _holds_names(key) and isinstance(item, dict) and not _is_wrapper(item):
             item = {name: _entry(entry, document) for name, entry in item.items()}
         elif key == "value" and "setsystemvariable" in map(str.lower, value):
             item = [_return_value(entry, document) for entry in item] if isinstance(item, list) else item

@@ -56,7 +56,9 @@ def kind_of(whole: dict[str, Json], expected: ResourceKind | None, named: bool) 
             if named or studio or expected is ResourceKind.PIPELINE or has_activities(activities)
             else None
         )
-    if has_activities(whole.get("activities")) or ("name" in whole and any(map(has_activities, properties.values()))):
+    # A dataset's columns may be many, and are no activities.
+    lists = (value for key, value in properties.items() if key not in ("schema", "structure"))
+    if has_activities(whole.get("activities")) or ("name" in whole and any(map(has_activities, lists))):
         return ResourceKind.PIPELINE
     if expected is ResourceKind.FACTORY:
         own = "globalParameters" in properties or ("name" in whole and whole.keys() & {"location", "identity"})
@@ -90,7 +92,7 @@ def _kind_by_shape(properties: dict[str, Json]) -> ResourceKind | None:
 
 def has_activities(value: Json) -> bool:
     """Whether a list is one of activities, and not of another tool's steps or tasks."""
-    return any(_is_activity(entry) for entry in as_list(value) if isinstance(entry, dict))
+    return isinstance(value, list) and any(_is_activity(entry) for entry in value if isinstance(entry, dict))
 
 
 def _is_activity(entry: dict[str, Json]) -> bool:

@@ -123,11 +123,11 @@ def _quick_test(schema: Json) -> Callable[[Json], bool]:
     def test(value: Json) -> bool:
         kind = type(value)
         if kind is dict:
-            for key, item in value.items():
+            for key in value if others else filter(properties.__contains__, value):
                 if key in plain:
-                    if type(item) not in plain[key]:
+                    if type(value[key]) not in plain[key]:
                         return False
-                elif (fits := properties.get(key, others)) and not fits(item):
+                elif (fits := properties.get(key, others)) and not fits(value[key]):
                     return False
             return dict in classes and value.keys() >= required
         return kind in classes and (kind is not list or items is None or all(map(items, value)))

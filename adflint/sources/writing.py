@@ -4,7 +4,6 @@ import codecs
 import json
 import os
 import re
-import shutil
 import stat
 from collections.abc import Iterable
 from contextlib import suppress
@@ -136,6 +135,8 @@ def _replace(path: str, content: bytes) -> None:
 
 def _take_over(path: str, old: os.stat_result, temporary: str) -> bool:
     """Whether the new file can stand in for the old one in every respect."""
+    import shutil
+
     new = os.stat(temporary)
     try:
         if (new.st_uid, new.st_gid) != (old.st_uid, old.st_gid):
