@@ -18,6 +18,7 @@ settings.load_profile("quick")
 _SLOW = (
     *("tests/integrations/", "tests/test_wheel.py", "tests/reports/page/", "tests/test_memory.py"),
     *("against_brute_force.py", "test_mutations.py", "test_limits.py", "test_every_row_replays"),
+    *("test_history_round_trip.py", "test_value_of_any_type_at_any_path", "test_sarif_stays_under_ten_megabytes"),
 )
 
 

@@ -1,5 +1,6 @@
 """What several test modules share."""
 
+import shutil
 from pathlib import Path
 
 from click.testing import CliRunner
@@ -15,6 +16,11 @@ DEMO = FIXTURES / "demo"
 def run(*args, stdin=None):
     """The command line, in this process. A crash is raised, not turned into an exit code."""
     return CliRunner().invoke(cli, [str(arg) for arg in args], input=stdin, catch_exceptions=False)
+
+
+def alone(example, folder):
+    """A copy of an example. Where it lies, the SQL of every other example in the repository would count as its own."""
+    return (shutil.copytree if example.is_dir() else shutil.copy)(example, folder / example.name)
 
 
 def findings(path, *rules):

@@ -264,11 +264,10 @@ def walk(
 ) -> Iterator[tuple[str, str]]:
     """Each file's absolute path, and its path as reports show it. Every folder is visited once."""
     top, real_top = os.path.abspath(path), os.path.realpath(path)
-    waiting = deque([(top, shown_prefix(path), Ignores.above(top))])
+    waiting = deque([(top, real_top, shown_prefix(path), Ignores.above(top))])
     seen: set[str] = set()
     while waiting:
-        folder, prefix, ignores = waiting.pop()
-        real = os.path.realpath(folder)
+        folder, real, prefix, ignores = waiting.pop()
         if real in seen or (real != real_top and real_top.startswith(os.path.join(real, ""))):
             continue
         seen.add(real)
@@ -284,7 +283,10 @@ def walk(
                 if entry.name not in _NEVER and (inner := ignores.entering(entry.path)):
                     # Links wait until last, so that a folder is reported under its real name.
                     add = waiting.appendleft if entry.is_symlink() else waiting.append
-                    add((entry.path, f"{prefix}{entry.name}/", inner))
+                    # On Windows a junction leads elsewhere too, and does not count as a link.
+                    is_plain = not entry.is_symlink() and os.name != "nt"
+                    target = os.path.join(real, entry.name) if is_plain else os.path.realpath(entry.path)
+                    add((entry.path, target, f"{prefix}{entry.name}/", inner))
             elif wanted(entry.path) and is_file(entry) and not ignores.hides(entry.path):
                 yield entry.path, prefix + entry.name
 

@@ -9,7 +9,7 @@ import pytest
 
 from adflint.engine.registry import builtin_rules
 from adflint.model.findings import LEVELS
-from helpers import ROOT, findings, run
+from helpers import ROOT, alone, findings, run
 
 HEADINGS = ["## Why it matters", "## The proof", "## How to fix it", "## When to ignore it", "## Source"]
 
@@ -20,8 +20,8 @@ def examples(side):
 
 
 @pytest.mark.parametrize(("rule", "path"), examples("bad"))
-def test_bad_example_is_found_at_its_level_and_by_no_other_rule(rule, path):
-    found = findings(path, "default", rule)
+def test_bad_example_is_found_at_its_level_and_by_no_other_rule(rule, path, tmp_path):
+    found = findings(alone(path, tmp_path), "default", rule)
     expected = json.loads((path.parent.parent / "expected.json").read_bytes())[path.name]
     assert [f"{one['level']}: {one['activity'] or one['resource']}" for one in found if one["rule"] == rule] == expected
     levels = [finding["level"] for finding in found if finding["rule"] == rule]
@@ -31,8 +31,10 @@ def test_bad_example_is_found_at_its_level_and_by_no_other_rule(rule, path):
 
 
 @pytest.mark.parametrize(("rule", "path"), examples("good"))
-def test_good_example_is_left_alone(rule, path):
-    assert [finding["message"] for finding in findings(path, "default", rule) if finding["rule"] == rule] == []
+def test_good_example_is_left_alone(rule, path, tmp_path):
+    assert [
+        finding["message"] for finding in findings(alone(path, tmp_path), "default", rule) if finding["rule"] == rule
+    ] == []
 
 
 @pytest.mark.parametrize("rule", builtin_rules())
