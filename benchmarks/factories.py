@@ -88,7 +88,7 @@ def template(root, size):
     return b.save(root / "template.json", {"parameters": {"factoryName": {"type": "string"}}, "resources": resources})
 
 
-def history(root, size, as_list):
+def history(root, size, as_list, pipelines=1):
     """An export of so many activity runs, in runs of 20 with a parallel loop, and the factory that it is from."""
     load = b.copy("Load", query="@concat('SELECT * FROM ', item().name)")
     steps = [
@@ -107,7 +107,8 @@ def history(root, size, as_list):
             rows += [row("Load", status, 6, 10 + item, output=copied) for item, status in enumerate(statuses)]
             rows += [row("Log", start=17 + item, kind="SqlServerStoredProcedure", output=copied) for item in range(8)]
             rows += [row("Merge", start=46, kind="SqlServerStoredProcedure"), row("Tell", kind="WebActivity")]
-            lines = map(json.dumps, real_run(number, "Succeeded", *rows))
+            lines = map(json.dumps, real_run(number, "Succeeded", *rows, pipeline=f"pl_{number % pipelines}"))
             file.write(("," if number else "[") * as_list + (",\n" if as_list else "\n").join(lines) + "\n")
         file.write("]" * as_list)
-    return exported, b.save_factory(root / "factory", b.pipeline(*steps), dataset=DATASETS)
+    copies = (b.pipeline(*steps, name=f"pl_{number}") for number in range(pipelines))
+    return exported, b.save_factory(root / "factory", *copies, dataset=DATASETS)

@@ -1,4 +1,4 @@
-"""Measures adflint's CPU time and memory: python benchmarks/run.py [FACTORY] [--worst-cases] [--history]
+"""Measures adflint's CPU time and memory: python benchmarks/run.py [FACTORY] [--worst-cases | --growth | --history]
 
 FACTORY is a git layout; without one, a factory is generated. factorylint is measured too if it is on PATH.
 Needs Linux or macOS.
@@ -22,12 +22,16 @@ FLOOR = (
 )
 NAMING = {kind: {"naming": {"pattern": "^[a-z]"}} for kind in ("pipelines", "datasets", "linked_services", "triggers")}
 REPEATS = 5
+# A command that changes its input names this folder, and gets a fresh copy there each time.
+COPY = "copy"
 
 
-def measure(command, folder, repeats=REPEATS):
+def measure(command, folder, repeats=REPEATS, original=None):
     """The median CPU seconds, and the peak MiB, of a new process each time."""
     seconds, peak = [], 0
     for _ in range(repeats):
+        if COPY in command:
+            writable_copy(original, folder / COPY)
         with tempfile.TemporaryFile() as errors:
             process = subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL, stderr=errors)
             _, status, usage = os.wait4(process.pid, 0)
@@ -39,10 +43,36 @@ def measure(command, folder, repeats=REPEATS):
     return statistics.median(seconds), peak
 
 
+def writable_copy(original, target):
+    shutil.rmtree(target, ignore_errors=True)
+    shutil.copytree(original, target, copy_function=shutil.copyfile)
+    for folder, _, _ in os.walk(target):
+        os.chmod(folder, 0o755)
+    return target
+
+
+def layout_of(factory):
+    return next(folder.parent for folder in sorted(factory.rglob("pipeline")) if folder.is_dir())
+
+
+def edited(layout, target):
+    """In one pipeline of ten, the last two arrows become On completion, so that failures play out differently."""
+    for file in sorted(writable_copy(layout, target).glob("pipeline/*.json"))[::10]:
+        pipeline = json.loads(file.read_bytes())
+        steps = pipeline["properties"].get("activities", [])
+        for arrow in [arrow for step in steps for arrow in step.get("dependsOn", [])][-2:]:
+            arrow["dependencyConditions"] = ["Completed"]
+        factories.b.save(file, pipeline)
+    return target
+
+
+def saved_tests(factory, target):
+    subprocess.run([*ADFLINT, "check", factory, "--save-tests", target], capture_output=True, check=False)
+    return target
+
+
 def tenfold(layout, target):
-    shutil.copytree(layout, target, copy_function=shutil.copyfile)
-    (target / "pipeline").chmod(0o755)
-    for file in list(target.glob("pipeline/*.json")):
+    for file in list(writable_copy(layout, target).glob("pipeline/*.json")):
         pipeline = json.loads(file.read_bytes())
         for copy in range(9):
             name = f"{pipeline['name']}_copy{copy}"
@@ -51,7 +81,7 @@ def tenfold(layout, target):
 
 
 def compare(factory, scratch):
-    layout = next(folder.parent for folder in sorted(factory.rglob("pipeline")) if folder.is_dir())
+    layout = layout_of(factory)
     files = sorted(layout.glob("pipeline/*.json"), key=lambda file: file.stat().st_size)
     rows = {
         "Floor: read and parse the JSON": [sys.executable, "-c", FLOOR, factory],
@@ -61,11 +91,17 @@ def compare(factory, scratch):
         "adflint check, the median file": [*ADFLINT, "check", files[len(files) // 2]],
         "adflint check, the largest file": [*ADFLINT, "check", files[-1]],
         "adflint check, ten times the pipelines": [*ADFLINT, "check", tenfold(layout, scratch / "tenfold")],
+        "adflint check --fix --unsafe-fixes": [*ADFLINT, "check", COPY, "--fix", "--unsafe-fixes"],
+        "adflint test, of the saved proofs": [*ADFLINT, "test", saved_tests(factory, scratch / "tests")],
         "adflint report": [*ADFLINT, "report", factory, "--format", "html"],
         "adflint lineage": [*ADFLINT, "lineage", factory],
         "adflint impact": [*ADFLINT, "impact", json.loads(files[-1].read_bytes())["name"], factory],
         "adflint diff, with itself": [*ADFLINT, "diff", factory, factory],
+        "adflint diff, a tenth of the pipelines edited": [*ADFLINT, "diff", layout, edited(layout, scratch / "edited")],
         "adflint simulate, the largest file": [*ADFLINT, "simulate", files[-1]],
+        "adflint eval": [*ADFLINT, "eval", "@addDays('2026-03-01', -1, 'yyyy-MM-dd')"],
+        "adflint rules": [*ADFLINT, "rules"],
+        "adflint explain": [*ADFLINT, "explain", "swallowed-failure"],
     }
     if factorylint := shutil.which("factorylint"):
         config = factories.b.save(scratch / "naming.json", {"resources": NAMING})
@@ -73,9 +109,31 @@ def compare(factory, scratch):
     print("| What | CPU seconds | Times the floor | MiB |\n|---|---|---|---|")
     floor = 0
     for name, command in rows.items():
-        seconds, peak = measure(command, scratch)
+        seconds, peak = measure(command, scratch, original=factory)
         floor = floor or seconds
         print(f"| {name} | {seconds:.2f} | {seconds / floor:.1f} | {peak:.0f} |", flush=True)
+
+
+def growth(factory, scratch):
+    usual = layout_of(factory)
+    changed = edited(usual, scratch / "edited")
+    sizes = {1: (usual, changed), 10: (tenfold(usual, scratch / "tenfold"), tenfold(changed, scratch / "both"))}
+    figures = {}
+    for times, (layout, new) in sizes.items():
+        exported, source = factories.history(scratch / f"history{times}", 10_000 * times, False, 50 * times)
+        rows = {
+            "check --fix --unsafe-fixes": ["check", COPY, "--fix", "--unsafe-fixes"],
+            "test, of the saved proofs": ["test", saved_tests(layout, scratch / f"tests{times}")],
+            "diff, a tenth of the pipelines edited": ["diff", layout, new],
+            "lineage": ["lineage", layout],
+            "history, 10,000 activity runs of 50 pipelines": ["history", exported, "--from", source],
+        }
+        for name, arguments in rows.items():
+            figures.setdefault(name, []).extend(measure([*ADFLINT, *arguments], scratch, 1, layout))
+    print("| What | CPU seconds | Tenfold | Ratio | MiB | Tenfold | Ratio |\n|---|---|---|---|---|---|---|")
+    for name, (seconds, peak, more_seconds, more_peak) in figures.items():
+        time = f"{seconds:.2f} | {more_seconds:.2f} | {more_seconds / seconds:.1f}"
+        print(f"| adflint {name} | {time} | {peak:.0f} | {more_peak:.0f} | {more_peak / peak:.1f} |")
 
 
 def worst_cases(scratch):
@@ -106,6 +164,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("factory", nargs="?", type=Path)
     parser.add_argument("--worst-cases", action="store_true", help="measure those too, each at two sizes")
+    parser.add_argument("--growth", action="store_true", help="measure only how five commands take tenfold input")
     parser.add_argument("--history", action="store_true", help="measure only the replay of run history")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
@@ -113,7 +172,8 @@ def main():
         if args.history:
             history(scratch)
             return
-        compare(args.factory.resolve() if args.factory else factories.typical(scratch / "typical", 350), scratch)
+        factory = args.factory.resolve() if args.factory else factories.typical(scratch / "typical", 350)
+        (growth if args.growth else compare)(factory, scratch)
         if args.worst_cases:
             worst_cases(scratch)
 
