@@ -18,9 +18,12 @@ from adflint.engine.workspace import Workspace
 from adflint.model.documents import Json, ReadError, UsageError
 from adflint.model.factories import Factory
 from adflint.model.json import as_text, dig
+from adflint.model.memory import memoized
 from adflint.model.pipelines import Activity, Pipeline
+from adflint.model.resources import Resource
 from adflint.model.wording import quoted
-from adflint.secrets.redaction import Redactor
+from adflint.secrets.redaction import Redactor, Stretch
+from adflint.secrets.taint import secrets_of_run
 from adflint.service.products import ResourceKind
 from adflint.simulator.narration import verdict
 from adflint.sources.files import read_document
@@ -49,6 +52,17 @@ class Verdict(NamedTuple):
         return not (self.unmet or self.still or self.error)
 
 
+class _TestRedactor(Redactor):
+    """A test's `own` redactor scans the whole factory, so it is asked only where that of all tests finds something."""
+
+    def __init__(self, own: Redactor, of_all: Redactor) -> None:
+        super().__init__(())
+        self._own, self._of_all = own, of_all
+
+    def spans(self, text: str) -> list[Stretch]:
+        return self._of_all.spans(text) and self._own.spans(text)
+
+
 class Suite:
     """Runs tests, and gathers which activities they reach. `keywords` select some of them."""
 
@@ -57,6 +71,8 @@ class Suite:
         self._neighbours: dict[str, tuple[Loaded, Factory, Pipeline]] = {}
         self._reached: set[tuple[str, str, str]] = set()
         self._entered: dict[tuple[str, str], Pipeline] = {}
+        # What the tests of each factory bring. It is complete before a redactor reads it.
+        self._given: dict[Factory, list[Json]] = {}
         files = [(file, path) for path in paths for file in _test_files(path)]
         self.verdicts = [self._test(file, path) for file, path in files if not keywords or _is_selected(file, keywords)]
         self.left_out = len(files) - len(self.verdicts)
@@ -105,11 +121,13 @@ class Suite:
         wanted, unwanted = (list(_finding(part, loaded, file)) for part in (expect, expect_not))
         result = Verdict(file, data.get("description", ""))
         if {*expect, *expect_not} != {"finding"}:
-            factory, pipeline = choose_pipeline(loaded, data.get("pipeline"), data.get("trigger"))
+            factory, pipeline = _chosen(loaded, data)
             _require_names(expect, factory, pipeline)
             # A fix may have removed what a saved proof names; anywhere else it is a slip that would always pass.
             _require_names({} if "finding" in expect_not else expect_not, factory, pipeline)
-            trace, redactor, *_ = run(factory, pipeline, data)
+            trace, own, *_ = run(factory, pipeline, data)
+            self._given.setdefault(factory, []).extend([data, secrets_of_run(trace, factory)])
+            redactor = _TestRedactor(own, self._redactor(factory))
             self._entered[factory.root, pipeline.name] = pipeline
             self._entered |= {(factory.root, step.run.pipeline.name): step.run.pipeline for step in trace.steps}
             self._reached |= {(factory.root, one.run.pipeline.name, one.activity.key) for one in trace.steps if one.ran}
@@ -119,6 +137,10 @@ class Suite:
             result = result._replace(reason=f"The run ends {trace.status}: {verdict(trace)}", redactor=redactor)
         still = unwanted if all(one.holds for one in unwanted) else []
         return result._replace(unmet=[one for one in wanted if not one.holds], still=still)
+
+    @memoized
+    def _redactor(self, factory: Factory) -> Redactor:
+        return Redactor([(factory, factory.resources)], self._given[factory])
 
     def _load(self, path: str, allow_empty: bool) -> Loaded:
         loaded = load([path], allow_empty)
@@ -182,6 +204,26 @@ def _folders_above(file: str, path: str) -> Iterator[str]:
             return
 
 
+def _chosen(loaded: Loaded, data: Mapping[str, Json]) -> tuple[Factory, Pipeline]:
+    """A name that only one pipeline has needs no search."""
+    match [pair for pair in _named(loaded, data.get("pipeline", "")) if isinstance(pair[1], Pipeline)]:
+        case [(factory, Pipeline() as pipeline)] if factory.pipeline(pipeline.name):
+            return factory, pipeline
+    return choose_pipeline(loaded, data.get("pipeline"), data.get("trigger"))
+
+
+def _named(loaded: Loaded, name: str) -> list[tuple[Factory, Resource]]:
+    return [(factory, one) for factory, _ in loaded.targets for one in _by_name(factory).get(name.lower(), ())]
+
+
+@memoized
+def _by_name(factory: Factory) -> dict[str, list[Resource]]:
+    found: dict[str, list[Resource]] = {}
+    for one in factory.resources:
+        found.setdefault(one.name.lower(), []).append(one)
+    return found
+
+
 def _require_names(expect: Mapping[str, Json], factory: Factory, pipeline: Pipeline) -> None:
     names = Names(factory, pipeline)
     for part in ("activities", "executions", "inputs", "iterations", "order"):
@@ -194,18 +236,18 @@ def _require_names(expect: Mapping[str, Json], factory: Factory, pipeline: Pipel
 def _finding(expect: Mapping[str, Json], loaded: Loaded, file: str) -> Iterator[Comparison]:
     if wanted := expect.get("finding"):
         rule, name = wanted["rule"], wanted["resource"]
-        every = [(factory, one) for factory, _ in loaded.targets for one in factory.resources]
         for factory, _ in loaded.targets:
             for one in factory.unread:
                 if name.lower() in one.names:
                     raise one.error
-        require_known("definition", [name], (one.name for _, one in every), "The factory")
+        if not (named := _named(loaded, name)):
+            every = (one.name for factory, _ in loaded.targets for one in factory.resources)
+            require_known("definition", [name], every, "The factory")
         settings = settings_for([file]).choosing([rule], [])
         crashes: list[ReadError] = []
         found = [
             as_stored(one.identity)
-            for factory, resource in every
-            if resource.name.lower() == name.lower()
+            for factory, resource in named
             for one in Workspace(factory, settings, errors=crashes).occurrences(resource)
         ]
         reported = any(

@@ -66,6 +66,17 @@ def test_test_that_could_not_fail_is_an_error(demo, test, complaint):
     assert complaint in result.stdout
 
 
+def test_each_failed_test_hides_the_secret_that_it_brings(tmp_path):
+    keep = b.set_variable("Keep", "kept", "@pipeline().parameters.key")
+    b.save_factory(tmp_path, b.pipeline(keep, parameters={"key": "securestring"}, variables={"kept": "String"}))
+    keys = ["plum-tart-71", "fig-roll-42"]
+    for number, key in enumerate(keys):
+        save(tmp_path / f"{number}.test.json", {"parameters": {"key": key}, "expect": {"variables": {"kept": ""}}})
+    shown = run("test", tmp_path).stdout
+    assert shown.count('actual    "***"') == len(keys)
+    assert not any(key in shown for key in keys)
+
+
 def test_folder_without_tests_is_an_error(demo):
     assert run("test", demo).exit_code == 2
 
