@@ -141,7 +141,8 @@ def lineage_of(targets: Sequence[Target], settings: Settings, scenarios: Scenari
     remarks: list[str] = []
     given: list[Json] = [one.to_json() for listed in (scenarios or {}).values() for one in listed]
     for factory, resources in targets:
-        own = {one: listed for one, listed in (scenarios or {}).items() if one in factory.pipelines}
+        pipelines = set(factory.pipelines)
+        own = {one: listed for one, listed in (scenarios or {}).items() if one in pipelines}
         found, survey = _rows(factory, resources, settings, own)
         rows += found
         given += [secrets_of_run(trace, factory) for trace in survey.traces]

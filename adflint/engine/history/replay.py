@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from enum import StrEnum
+from functools import cached_property
 from typing import NamedTuple
 
 from adflint.engine.history.differences import Difference, departures, misfits, model_doubt, record_doubt
@@ -15,6 +16,7 @@ from adflint.model.documents import ReadError, UsageError
 from adflint.model.factories import Factory
 from adflint.model.history import History, PipelineRun
 from adflint.model.json import as_text
+from adflint.model.memory import memoized
 from adflint.model.pipelines import Pipeline
 from adflint.model.wording import count, did_you_mean, quoted
 from adflint.secrets.redaction import Redactor
@@ -58,11 +60,28 @@ class Replay(NamedTuple):
         return self.failed if self.status == "Succeeded" else ()
 
 
+class _Candidates:
+    """The definitions that have all the activities of a run."""
+
+    def __init__(self, definitions: list[Definition]) -> None:
+        self.definitions = definitions
+        self.names = sorted({pipeline.name for _, pipeline in definitions})
+        self.in_words = quoted(self.names)
+        self._by_name: dict[str, list[Definition]] = {}
+        for one in definitions:
+            self._by_name.setdefault(one[1].name.lower(), []).append(one)
+
+    def named_by(self, path: str) -> list[Definition]:
+        """Fabric starts the name of an export with that of its pipeline."""
+        file = os.path.basename(path).lower()
+        names = (file[: found.start()] for found in re.finditer("_activity runs", file))
+        return [one for name in names for one in self._by_name.get(name, ())]
+
+
 class Replayer:
     def __init__(self, history: History, loaded: Loaded) -> None:
         self.history = history
         self._factories = [factory for factory, _ in loaded.targets]
-        self._having: dict[frozenset[str], list[Definition]] = {}
         # When each pipeline's activities first appear in the export.
         self._first_seen: dict[tuple[str, str], float] = {}
         for run in history.runs.values():
@@ -75,17 +94,24 @@ class Replayer:
         if named or (run.pipeline and not _GUID.fullmatch(run.pipeline)):
             return named
         found = self._candidates(run)
-        if len({pipeline.name for _, pipeline in found}) > 1:
-            file = os.path.basename(run.path).lower()
-            return [one for one in found if file.startswith(f"{one[1].name.lower()}_activity runs")]
-        return found
+        return found.named_by(run.path) if len(found.names) > 1 else found.definitions
 
-    def _candidates(self, run: PipelineRun) -> list[Definition]:
-        names = frozenset(one.name.lower() for one in run.activities)
-        if names not in self._having:
-            every = ((factory, pipeline) for factory in self._factories for pipeline in factory.pipelines)
-            self._having[names] = [one for one in every if names and all(map(one[1].find, names))]
-        return self._having[names]
+    def _candidates(self, run: PipelineRun) -> _Candidates:
+        return self._having(frozenset(one.name.lower() for one in run.activities))
+
+    @memoized
+    def _having(self, names: frozenset[str]) -> _Candidates:
+        fewest = min((self._by_activity.get(name, []) for name in names), key=len, default=[])
+        return _Candidates([one for one in fewest if all(map(one[1].find, names))])
+
+    @cached_property
+    def _by_activity(self) -> dict[str, list[Definition]]:
+        found: dict[str, list[Definition]] = {}
+        for factory in self._factories:
+            for pipeline in factory.pipelines:
+                for key in {one.key for one in pipeline.activities}:
+                    found.setdefault(key, []).append((factory, pipeline))
+        return found
 
     def replay(self, run: PipelineRun) -> Replay:
         """Of several definitions with its name, such as a source and its export, one that agrees is taken."""
@@ -104,8 +130,8 @@ class Replayer:
                 return "its file could not be read"
             is_shared = any(one.has(ResourceKind.PIPELINE, run.pipeline) for one in self._factories)
             return "several pipelines have its name" if is_shared else "no pipeline has its name"
-        if names := sorted({pipeline.name for _, pipeline in self._candidates(run)}):
-            return f"the export names no pipeline, and {quoted(names)} all have its activities"
+        if names := self._candidates(run).in_words:
+            return f"the export names no pipeline, and {names} all have its activities"
         return "the export names no pipeline, and none has all its activities"
 
     def against(self, run: PipelineRun, definition: Definition) -> Replay:
