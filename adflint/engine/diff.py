@@ -9,7 +9,7 @@ from adflint.engine.changes.companions import companion_changes
 from adflint.engine.changes.definitions import arrival, edited_while_off, resource_changes
 from adflint.engine.changes.failures import FailureChanges
 from adflint.engine.changes.files import FileChanges, Uncompared, Version
-from adflint.engine.changes.places import has_moved, place_changes
+from adflint.engine.changes.places import Places, has_moved, place_changes
 from adflint.engine.changes.renames import Twins
 from adflint.engine.changes.told import About, Reach, Told, Viewer
 from adflint.engine.check import Report, check, read
@@ -184,8 +184,9 @@ class _Pair:
             one: max(each.reach for each in told) for one, told in found.items() if told and one in self._earlier
         }
         if edited := {one: reach for one, reach in reaches.items() if reach > Reach.NAME}:
-            contexts = workspaces[self.twins.old].context, workspaces[self.twins.new].context
-            for one, told in chain(self._places(edited, contexts, viewer), self._failures(edited, contexts, progress)):
+            old, new = workspaces[self.twins.old], workspaces[self.twins.new]
+            failures = self._failures(edited, (old.context, new.context), progress)
+            for one, told in chain(self._places(edited, old, new, viewer), failures):
                 found.setdefault(one, []).append(told)
         for one, all_told in found.items():
             # What still names a removed definition is found under its name in the new version.
@@ -204,12 +205,16 @@ class _Pair:
             self.uncompared.append((one, f'settings changed in what is switched off in "{one.name}": {quoted(names)}'))
 
     def _places(
-        self, edited: Collection[Resource], contexts: _Contexts, viewer: Viewer
+        self, edited: Collection[Resource], was: Workspace, now: Workspace, viewer: Viewer
     ) -> Iterator[tuple[Resource, Told]]:
         datasets = dict.fromkeys(one for one in edited if has_moved(self._earlier[one], one))
-        provers = contexts[0].prover, contexts[1].prover
+        # The configuration may know a renamed linked service only by its new name.
+        mapped = now.settings.linked_services
+        services = (pair for pair in self.twins.resources.items() if pair[0].kind is ResourceKind.LINKED_SERVICE)
+        earlier = {one.name.lower(): known for one, twin in services if (known := mapped.get(twin.name.lower()))}
+        places = Places(was.context.prover, {**mapped, **earlier}), Places(now.context.prover, mapped)
         for old, new in self._both([*edited, *(use.user for one in datasets for use in self._graph.used_by(one))]):
-            yield from ((new, told) for told in place_changes(provers, old, new, self.twins, datasets, viewer))
+            yield from ((new, told) for told in place_changes(places, old, new, self.twins, datasets, viewer))
 
     def _failures(
         self, edited: Mapping[Resource, Reach], contexts: _Contexts, progress: Progress

@@ -314,11 +314,48 @@ def loading(root, given):
     [
         (("stg", "Orders"), ("mart", "Orders"), "mart.Orders, was stg.Orders"),
         (("stg", "Orders"), ("stg", "Returns"), "stg.Returns, was stg.Orders"),
-        (("stg", "Orders"), ("stg", "@concat(pipeline().parameters.name, '_2')"), "stg.*_2, was stg.Orders"),
+        (("stg", "Orders"), ("stg", "@concat(pipeline().parameters.name, '_2')"), "stg.‹name›_2, was stg.Orders"),
+        (("stg", "Orders"), ("stg", "@concat('Orders_', utcNow('yyyy'))"), "stg.Orders_‹time›, was stg.Orders"),
     ],
 )
 def test_table_that_a_copy_writes(compare, old, new, effect):
     assert effects(compare(loading, old, new)) == [f'"Load" now writes {effect}']
+
+
+def test_hole_that_only_has_another_name_is_the_same_place(compare):
+    old, new = (("stg", f"@pipeline().{one}") for one in ("RunId", "TriggerId"))
+    assert effects(compare(loading, old, new)) == []
+
+
+def stored(root, given):
+    service, table = given
+    target = resource(
+        "Target", "AzureSqlTable", {"tableName": table}, linkedServiceName=reference(service, "LinkedService")
+    )
+    server = resource(service, "AzureSqlDatabase", {"connectionString": "Server=sales.example.com;Database=dw"})
+    save_factory(root, pipeline(copy("Load", outputs=[reference("Target")])), dataset=[target], linkedService=[server])
+
+
+def test_table_has_the_name_that_lineage_gives_it(compare, tmp_path):
+    answer = compare(stored, ("Sales", "[stg].[Orders]"), ("Sales", "Orders"))
+    assert effects(answer) == ['"Load" now writes dw.dbo.Orders, was dw.stg.Orders']
+    assert "writes dw.dbo.Orders " in run("lineage", tmp_path / "new").stdout
+
+
+def test_configured_database_holds_for_a_linked_service_under_its_old_name(compare, tmp_path):
+    write(tmp_path / "adflint.toml", '[linked-services.Shop]\nnamespace = "mssql://shop:1433"\ndatabase = "live"\n')
+    answer = compare(stored, ("Sales", "stg.Orders"), ("Shop", "mart.Orders"))
+    assert effects(answer) == ['"Load" now writes live.mart.Orders, was live.stg.Orders']
+
+
+def test_path_that_a_copy_reads_ends_in_its_wildcard(compare):
+    def version(root, folder):
+        source = {"type": "ParquetSource", "storeSettings": {"wildcardFileName": "*.parquet"}}
+        step = external("Load", "Copy", settings={"source": source}, inputs=[reference("Lake")])
+        location = {"fileSystem": "raw", "folderPath": folder}
+        save_factory(root, pipeline(step), dataset=[resource("Lake", "Parquet", {"location": location})])
+
+    assert effects(compare(version, "in", "new")) == ['"Load" now reads raw/new/*.parquet, was raw/in/*.parquet']
 
 
 def test_query_leaves_the_table_of_its_dataset_unread(compare):

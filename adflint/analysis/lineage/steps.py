@@ -46,6 +46,11 @@ def touches(step: Step, visit: Visit, factory: Factory, servers: Servers) -> Tou
     return Touches(_once(reader.reads), _once(reader.writes), _once(reader.calls), tuple(dict.fromkeys(reader.gaps)))
 
 
+def dataset_end(step: Step, side: str, visit: Visit, factory: Factory, servers: Servers) -> End | None:
+    """What a dataset names for this step, unless a query or a procedure takes its place. `side` is as in `store_of`."""
+    return _Reader(step, visit, factory, servers).side(side, [])
+
+
 def _once(ends: list[End]) -> tuple[End, ...]:
     first: dict[object, End] = {}
     for end in ends:
@@ -75,10 +80,10 @@ class _Reader:
             if use.kind is ResourceKind.DATASET and not self._factory.find(use.kind, use.name):
                 self.gaps.append("uses a dataset that is not among the definitions")
         if spec is COPY:
-            self._side(store_of(step, "source"), "source", self.reads)
-            self._side(store_of(step, "sink"), "sink", self.writes)
+            self.side("source", self.reads)
+            self.side("sink", self.writes)
         elif spec.is_check or spec.removes_data:
-            self._side(store_of(step), "source", self.writes if spec.removes_data else self.reads)
+            self.side("", self.writes if spec.removes_data else self.reads)
         elif spec is SCRIPT:
             server, scripts = self._server(own_store(step)), setting(step, "scripts")
             for script in as_list(scripts) or [{"text": "‹unknown›"}]:
@@ -110,8 +115,10 @@ class _Reader:
     def _server(self, store: Store) -> Server:
         return self._servers.of(store, self._visit)
 
-    def _side(self, store: Store, side: str, ends: list[End]) -> None:
-        step, server = self._step, self._server(store)
+    def side(self, side: str, ends: list[End]) -> End | None:
+        """Adds to `ends`, and gives the dataset's own end if that surely counts."""
+        step, store, side = self._step, store_of(self._step, side), side or "source"
+        server, own = self._server(store), None
         settings = as_object(setting(step, side))
         dialect = dialect_of(pattern_of(settings.get("type")))
         server = server._replace(tsql=server.tsql or dialect is Dialect.TSQL)
@@ -127,10 +134,12 @@ class _Reader:
         if foreign.strip() and not entities:
             self.gaps.append("sends a query in a language that is not read")
         if not (procedures or entities or (texts and side == "source")):
-            ends.append(end_of(store, server, settings.get("storeSettings") or setting(step, "storeSettings")))
+            own = end_of(store, server, settings.get("storeSettings") or setting(step, "storeSettings"))
+            ends.append(own)
         for text in texts:
             self._sql(text, server)
         self._call(procedures, server)
+        return None if foreign.strip() else own
 
     def _sql(self, value: Value, server: Server) -> None:
         holes: dict[str, int] = {}

@@ -1,16 +1,17 @@
 """Which table or path an activity reads, writes or deletes in place of another."""
 
 import re
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterator, Mapping
 from typing import NamedTuple
 
+from adflint.analysis.lineage.names import Servers
+from adflint.analysis.lineage.steps import dataset_end
 from adflint.analysis.stores import store_of
 from adflint.engine.changes.renames import Twins
 from adflint.engine.changes.settings import Names, leaves
 from adflint.engine.changes.told import About, Told, Viewer, clipped
-from adflint.expressions.values import Unknown, Value, text_parts
 from adflint.graphs.references import dataset_uses
-from adflint.model.json import as_object, as_text, dig
+from adflint.model.json import as_text, dig
 from adflint.model.pipelines import Activity, Pipeline
 from adflint.model.resources import Resource
 from adflint.proofs.goals import Goal
@@ -19,6 +20,7 @@ from adflint.service.activity_types import COPY
 from adflint.service.products import ResourceKind
 from adflint.simulator.scenario import Scenario
 from adflint.simulator.simulation import Mode
+from adflint.simulator.survey import visit_of_nothing
 from adflint.simulator.trace import Step
 
 # A caller may pass any value, so a default names no place.
@@ -27,15 +29,41 @@ _DATASETS = (
     *(("inputs",), ("outputs",), ("typeProperties", "dataset"), ("typeProperties", "datasetSettings")),
     *(("typeProperties", side, "datasetSettings") for side in ("source", "sink")),
 )
-# With one of these settings, the dataset's own table or path is not the one that counts.
-_OVERRIDES = re.compile(r"(?i)query$|StoredProcedureName$|^wildcard|^prefix$|^fileListPath$")
 
 
 class _Place(NamedTuple):
-    """In `name`, a * stands for what only a run would tell."""
+    """`name` is as lineage gives it."""
 
     name: str
     service: Resource | None
+
+    @property
+    def outline(self) -> str:
+        """A hole that only has another name is the same."""
+        return re.sub("(?:‹[^›]*›)+", "‹›", self.name)
+
+
+class Places:
+    """Those of one version. `mapped` is as for `Servers`."""
+
+    def __init__(self, prover: Prover, mapped: Mapping[str, Mapping[str, str]]) -> None:
+        self._prover = prover
+        self._servers = Servers(prover.factory, mapped)
+        self._visit = visit_of_nothing(prover.factory)
+
+    def of(self, activity: Activity | None, side: str) -> _Place | None:
+        steps = _steps(activity, self._prover) if activity and side in _verbs(activity) else []
+        # A loop over a fixed list may come to several places.
+        found = {self._of_step(step, side) for step in steps}
+        return found.pop() if len(found) == 1 else None
+
+    def _of_step(self, step: Step, side: str) -> _Place | None:
+        factory = self._prover.factory
+        end = dataset_end(step, side, self._visit, factory, self._servers)
+        service = factory.find(ResourceKind.LINKED_SERVICE, as_text(dig(store_of(step, side).connection, 0)))
+        # A run and a survey have different words for the clock.
+        place = _Place(end.label.replace("‹utcNow›", "‹time›") if end else "", service)
+        return place if place.outline.strip("‹›*./") else None
 
 
 def has_moved(old: Resource, new: Resource) -> bool:
@@ -45,7 +73,7 @@ def has_moved(old: Resource, new: Resource) -> bool:
 
 
 def place_changes(
-    provers: tuple[Prover, Prover],
+    places: tuple[Places, Places],
     old: Pipeline,
     new: Pipeline,
     twins: Twins,
@@ -64,7 +92,7 @@ def place_changes(
         if before and after and not touched and not _points_elsewhere(before, after, twins.names(old)):
             continue
         for side, verb in _verbs(activity).items():
-            was, now = _place(before, side, provers[0]), _place(after, side, provers[1])
+            was, now = places[0].of(before, side), places[1].of(after, side)
             if text := _in_words(verb, was, now, before is None, after is None, twins):
                 yield Told(f'"{activity.name}" {clipped(viewer.text(text))}', about=About.EFFECT)
 
@@ -86,48 +114,18 @@ def _in_words(verb: str, was: _Place | None, now: _Place | None, is_new: bool, i
         before, after = (
             one.name + (f' in "{one.service.name}"' if moved and one.service else "") for one in (was, now)
         )
-        return f"now {verb} {after}, was {before}" if before != after else ""
+        return f"now {verb} {after}, was {before}" if moved or was.outline != now.outline else ""
     # What a new or removed activity only reads harms nothing.
     if verb == "reads":
         return ""
     return f"now {verb} {now.name}" if now and is_new else f"no longer {verb} {was.name}" if was and is_gone else ""
 
 
-def _place(activity: Activity | None, side: str, prover: Prover) -> _Place | None:
-    if activity is None:
-        return None
-    own = as_object(activity.setting(side or "source")) or activity.settings
-    if any(value and _OVERRIDES.search(key) for key, value in (own | as_object(own.get("storeSettings"))).items()):
-        return None
-    if side not in _verbs(activity) or not (step := _step(activity, prover)):
-        return None
-    store = store_of(step, side)
-    store = store._replace(settings=as_object(_with_stars(store.settings)))
-    table = [store.settings.get(key) for key in ("schema", "table")] if store.settings.get("table") else []
-    name = (
-        ".".join(filter(None, map(as_text, table)))
-        or as_text(store.settings.get("tableName"))
-        or "/".join(filter(None, map(as_text, (*store.folders, store.file))))
-    )
-    service = prover.factory.find(ResourceKind.LINKED_SERVICE, as_text(dig(store.connection, 0)))
-    return _Place(name, service) if name.strip("*./") else None
-
-
-def _step(activity: Activity, prover: Prover) -> Step | None:
+def _steps(activity: Activity, prover: Prover) -> list[Step]:
     pipeline = activity.pipeline
     steps = prover.run(pipeline, Scenario(), _OPEN).runs_of(activity)
     if not steps and isinstance(
         way := prover.settle(Goal(pipeline, lambda trace: trace.runs_of(activity), [activity])), Witness
     ):
         steps = prover.run(pipeline, way.scenario, _OPEN).runs_of(activity)
-    # A loop over a fixed list may come to several places.
-    stores = {repr([_with_stars(store_of(one, side).settings) for side in _verbs(activity)]) for one in steps}
-    return steps[0] if len(stores) == 1 else None
-
-
-def _with_stars(value: Value) -> Value:
-    if isinstance(value, dict):
-        return {key: _with_stars(one) for key, one in value.items()}
-    if isinstance(value, Unknown):
-        return re.sub(r"\*+", "*", "".join(one if isinstance(one, str) else "*" for one in text_parts(value)))
-    return value
+    return steps
