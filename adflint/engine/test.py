@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -23,6 +24,7 @@ from adflint.model.pipelines import Activity, Pipeline
 from adflint.model.resources import Resource
 from adflint.model.wording import quoted
 from adflint.secrets.redaction import Redactor, Stretch
+from adflint.secrets.scan import Scan, scan
 from adflint.secrets.taint import secrets_of_run
 from adflint.service.products import ResourceKind
 from adflint.simulator.narration import verdict
@@ -53,14 +55,29 @@ class Verdict(NamedTuple):
 
 
 class _TestRedactor(Redactor):
-    """A test's `own` redactor scans the whole factory, so it is asked only where that of all tests finds something."""
+    """A test's `own` redactor scans the whole factory, so the tests that are `given` no secret share one."""
 
-    def __init__(self, own: Redactor, of_all: Redactor) -> None:
+    def __init__(self, own: Redactor, factory: Factory, given: Json) -> None:
         super().__init__(())
-        self._own, self._of_all = own, of_all
+        self._own, self._factory, self._given = own, factory, given
+
+    @cached_property
+    def _needed(self) -> Redactor:
+        shared, carriers = _secrets_of(self._factory)
+        found = Scan([self._given])
+        found.add_carried(self._given, carriers)
+        return self._own if found.secrets or found.carriers else shared
 
     def spans(self, text: str) -> list[Stretch]:
-        return self._of_all.spans(text) and self._own.spans(text)
+        return self._needed.spans(text)
+
+
+@memoized
+def _secrets_of(factory: Factory) -> tuple[Redactor, dict[str, str]]:
+    """What hides them, and the names whose values it uses as credentials."""
+    scans = (scan(one, factory) for one in factory.resources if one.kind is not ResourceKind.NOTEBOOK)
+    carriers = {name: kind for found in scans for name, kind in found.carriers.items()}
+    return Redactor([(factory, factory.resources)]), carriers
 
 
 class Suite:
@@ -71,8 +88,6 @@ class Suite:
         self._neighbours: dict[str, tuple[Loaded, Factory, Pipeline]] = {}
         self._reached: set[tuple[str, str, str]] = set()
         self._entered: dict[tuple[str, str], Pipeline] = {}
-        # What the tests of each factory bring. It is complete before a redactor reads it.
-        self._given: dict[Factory, list[Json]] = {}
         files = [(file, path) for path in paths for file in _test_files(path)]
         self.verdicts = [self._test(file, path) for file, path in files if not keywords or _is_selected(file, keywords)]
         self.left_out = len(files) - len(self.verdicts)
@@ -126,8 +141,7 @@ class Suite:
             # A fix may have removed what a saved proof names; anywhere else it is a slip that would always pass.
             _require_names({} if "finding" in expect_not else expect_not, factory, pipeline)
             trace, own, *_ = run(factory, pipeline, data)
-            self._given.setdefault(factory, []).extend([data, secrets_of_run(trace, factory)])
-            redactor = _TestRedactor(own, self._redactor(factory))
+            redactor = _TestRedactor(own, factory, [data, secrets_of_run(trace, factory)])
             self._entered[factory.root, pipeline.name] = pipeline
             self._entered |= {(factory.root, step.run.pipeline.name): step.run.pipeline for step in trace.steps}
             self._reached |= {(factory.root, one.run.pipeline.name, one.activity.key) for one in trace.steps if one.ran}
@@ -137,10 +151,6 @@ class Suite:
             result = result._replace(reason=f"The run ends {trace.status}: {verdict(trace)}", redactor=redactor)
         still = unwanted if all(one.holds for one in unwanted) else []
         return result._replace(unmet=[one for one in wanted if not one.holds], still=still)
-
-    @memoized
-    def _redactor(self, factory: Factory) -> Redactor:
-        return Redactor([(factory, factory.resources)], self._given[factory])
 
     def _load(self, path: str, allow_empty: bool) -> Loaded:
         loaded = load([path], allow_empty)

@@ -77,6 +77,14 @@ def test_each_failed_test_hides_the_secret_that_it_brings(tmp_path):
     assert not any(key in shown for key in keys)
 
 
+def test_failed_test_hides_what_another_pipeline_uses_as_a_credential(tmp_path):
+    keep = b.set_variable("Keep", "kept", "@pipeline().parameters.entry")
+    main = b.pipeline(keep, parameters={"entry": "string"}, variables={"kept": "String"})
+    b.save_factory(tmp_path, main, b.pipeline(b.wait("Pause"), name="Other", parameters={"entry": "securestring"}))
+    test = {"pipeline": "Main", "parameters": {"entry": "plum-tart-71"}, "expect": {"variables": {"kept": ""}}}
+    assert 'actual    "***"' in run("test", save(tmp_path / "one.test.json", test)).stdout
+
+
 def test_folder_without_tests_is_an_error(demo):
     assert run("test", demo).exit_code == 2
 
