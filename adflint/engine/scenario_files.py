@@ -13,7 +13,7 @@ from adflint.expressions.facts import any_execution
 from adflint.expressions.parser import parse
 from adflint.expressions.references import ReadKind
 from adflint.expressions.timestamps import Timestamp
-from adflint.graphs.references import reference_graph, trigger_targets
+from adflint.graphs.references import reference_graph, trigger_entries
 from adflint.model.documents import Document, Json, Place, Pointer, UsageError
 from adflint.model.factories import Factory
 from adflint.model.json import strings_in
@@ -163,5 +163,5 @@ def _can_answer(activity: Activity, answer: Answer) -> bool:
 def _require_trigger(name: str, factory: Factory, pipeline: Pipeline) -> None:
     require_known("trigger", [name], (trigger.name for trigger in factory.of_kind(ResourceKind.TRIGGER)), "The factory")
     trigger = factory.find(ResourceKind.TRIGGER, name)
-    if not trigger or pipeline.name.lower() not in (use.name.lower() for use in trigger_targets(trigger)):
+    if not trigger or pipeline.name.lower() not in trigger_entries(trigger):
         raise UsageError(f'The trigger "{name}" does not start "{pipeline.name}".')

@@ -156,7 +156,9 @@ def _require_readable(factory: Factory, activities: Iterable[Activity]) -> None:
 
 def redactor_for(factory: Factory, trace: Trace, data: Mapping[str, Json]) -> Redactor:
     """Hides the factory's secrets, and those that the scenario brings."""
-    return Redactor([(factory, factory.resources)], [dict(data), secrets_of_run(trace, factory)])
+    # A test gives statuses by activity, and that of one called "Get password" is no password.
+    expected = {key: {**data[key], "activities": None} for key in ("expect", "expectNot") if key in data}
+    return Redactor(factory, [{**data, **expected}, secrets_of_run(trace, factory)])
 
 
 def typed_arguments(pairs: Sequence[str], declared: Mapping[str, Declaration]) -> dict[str, Value]:

@@ -141,6 +141,12 @@ def trigger_targets(trigger: Resource) -> list[Use]:
     return [use for use in uses(trigger) if use.kind is ResourceKind.PIPELINE and use.name]
 
 
+@memoized
+def trigger_entries(trigger: Resource) -> dict[str, Use]:
+    """The first entry for each pipeline that it starts, by lower-case name."""
+    return {use.name.lower(): use for use in reversed(trigger_targets(trigger))}
+
+
 class ReferenceGraph:
     """The edges of one factory, joined to the resources that they name. It is built as far as it is asked."""
 

@@ -5,6 +5,7 @@ import json
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
+from itertools import starmap
 from urllib.parse import quote, unquote
 
 from adflint.graphs.references import reference_graph
@@ -120,23 +121,12 @@ def _encoded(value: str) -> Iterator[str]:
         yield base64.b64decode(value, validate=True).decode()
 
 
-class Redactor:
-    """Hides the secrets that an output about some resources could show, and those of `extra` JSON such as a scenario.
+class _Holdings:
+    """The secrets that an output about some resources could show. Nothing is read until it is asked for."""
 
-    Nothing is read until there is a text to clean.
-    """
-
-    def __init__(self, targets: Iterable[tuple[Factory, Sequence[Resource]]], extra: Json = None) -> None:
+    def __init__(self, targets: Iterable[tuple[Factory, Sequence[Resource]]]) -> None:
         self._targets = list(targets)
-        self._extra = extra
         self._has_doubted = False
-        self._spans: dict[str, list[Stretch]] = {}
-
-    @staticmethod
-    @memoized
-    def of(resource: Resource) -> "Redactor":
-        """Hides the same whatever else is checked with the resource."""
-        return Redactor([(Factory("", [resource]), [resource])])
 
     @memoized_property
     def _resources(self) -> dict[Resource, Factory]:
@@ -144,20 +134,42 @@ class Redactor:
         return {one: factory for one, factory in reached if one.kind is not ResourceKind.NOTEBOOK}
 
     @memoized_property
-    def _matcher(self) -> SecretMatcher:
-        scans = [scan(one, factory) for one, factory in self._resources.items()]
+    def _scans(self) -> list[Scan]:
         declared = [one.secure_values for one in {resource.document for resource in self._resources}]
         for resource, factory in self._resources.items():
             declared += [compared_with_secrets(resource, factory, False)] if isinstance(resource, Pipeline) else []
-        scans.append(Scan([self._extra, _as_secure(declared)]))
-        # One resource may give the value that another uses as a credential.
-        carriers = {name: kind for found in scans for name, kind in found.carriers.items()}
+        return [*starmap(scan, self._resources.items()), Scan(_as_secure(declared))]
+
+    @memoized_property
+    def _carriers(self) -> dict[str, str]:
+        return {name: kind for found in self._scans for name, kind in found.carriers.items()}
+
+    @memoized_property
+    def _secrets(self) -> list[Secret]:
+        return [*self._carried(self._carriers), *(secret for found in self._scans for secret in found.secrets)]
+
+    @memoized_property
+    def _matcher(self) -> SecretMatcher:
+        return matcher_for(self._secrets)
+
+    def _carried(self, carriers: dict[str, str]) -> list[Secret]:
+        """One resource may give the value that another uses as a credential."""
         passed = Scan(None)
-        passed.add_carried(self._extra, carriers)
         for resource in self._resources if carriers else ():
             if not carriers.keys().isdisjoint(map(str.lower, resource.texts)):
                 passed.add_carried(resource.properties, carriers)
-        return matcher_for([*passed.secrets, *(secret for found in scans for secret in found.secrets)])
+        return passed.secrets
+
+    def matcher_with(self, extra: Json) -> SecretMatcher:
+        own = Scan([extra])
+        own.add_carried(extra, self._carriers | own.carriers)
+        more = [*own.secrets, *self._carried(own.carriers)]
+        return matcher_for([*self._secrets, *more]) if more else self._matcher
+
+    def passed_by_callers(self, text: str) -> Iterable[Stretch]:
+        """Following the callers may mean reading the whole factory, so it waits until a text shows a suspect."""
+        self._has_doubted = self._has_doubted or any(self._suspected.find(text))
+        return self._confirmed.find(text) if self._has_doubted else ()
 
     @memoized_property
     def _suspects(self) -> dict[Pipeline, list[str]]:
@@ -171,31 +183,52 @@ class Redactor:
 
     @memoized_property
     def _confirmed(self) -> SecretMatcher:
-        """Following the callers may mean reading the whole factory, so it waits until an output shows a suspect."""
         texts = [compared_with_secrets(one, self._resources[one], True) for one in self._suspects]
         return matcher_for(Scan(_as_secure(texts)).secrets)
 
     @memoized_property
-    def _names(self) -> set[str]:
+    def names(self) -> set[str]:
         activities = (one for owner in self._resources if isinstance(owner, Pipeline) for one in owner.activities)
         return {one.name for one in activities} | {resource.name for resource in self._resources}
+
+
+@memoized
+def _holdings_of(factory: Factory) -> _Holdings:
+    return _Holdings([(factory, factory.resources)])
+
+
+class Redactor:
+    """Hides the secrets that an output about some resources could show, and those of `extra` JSON such as a scenario.
+
+    The redactors of a whole factory share what they find in it.
+    """
+
+    def __init__(self, targets: Factory | Iterable[tuple[Factory, Sequence[Resource]]], extra: Json = None) -> None:
+        self._holdings = _holdings_of(targets) if isinstance(targets, Factory) else _Holdings(targets)
+        self._extra = extra
+        self._spans: dict[str, list[Stretch]] = {}
+
+    @staticmethod
+    @memoized
+    def of(resource: Resource) -> "Redactor":
+        """Hides the same whatever else is checked with the resource."""
+        return Redactor(Factory("", [resource]))
+
+    @memoized_property
+    def _matcher(self) -> SecretMatcher:
+        return self._holdings.matcher_with(self._extra)
 
     def spans(self, text: str) -> list[Stretch]:
         """The stretches to hide, in order."""
         if text not in self._spans:
-            found = [*self._matcher.find(text), *(self._confirmed.find(text) if self._is_in_doubt(text) else ())]
-            known = [one for one in found if not self._in_a_name(text, *one)]
-            self._spans[text] = merged([*known, *_evident(text)])
+            found = (*self._matcher.find(text), *self._holdings.passed_by_callers(text))
+            self._spans[text] = merged([*(one for one in found if not self._in_a_name(text, *one)), *_evident(text)])
         return self._spans[text]
-
-    def _is_in_doubt(self, text: str) -> bool:
-        self._has_doubted = self._has_doubted or any(self._suspected.find(text))
-        return self._has_doubted
 
     def _in_a_name(self, text: str, start: int, end: int) -> bool:
         """Names are shown in any case, and a mask in one would tell what the secret is."""
-        part = text[start:end]
-        return any(name in text[max(end - len(name), 0) : start + len(name)] for name in self._names if part in name)
+        part, names = text[start:end], self._holdings.names
+        return any(name in text[max(end - len(name), 0) : start + len(name)] for name in names if part in name)
 
     def text(self, text: str) -> str:
         for start, end in reversed(self.spans(text)):

@@ -5,9 +5,9 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from adflint.expressions.values import ANYTHING, Input, InputKind, Shape, Value
-from adflint.graphs.references import trigger_targets
+from adflint.graphs.references import trigger_entries
 from adflint.model.documents import Pointer
-from adflint.model.json import as_integer, as_object, as_text, dig
+from adflint.model.json import Inventory, Site, as_integer, as_object, as_text, dig
 from adflint.model.resources import Resource
 from adflint.service.products import SYNAPSE, ResourceKind, Service
 from adflint.service.trigger_types import STORAGE_EVENT, WINDOW_KEYS, WINDOW_SECONDS, trigger_type
@@ -42,14 +42,14 @@ def trigger_values(
 
 def trigger_arguments(simulation: Simulation, trigger: Resource, pipeline: Resource) -> dict[str, Value]:
     """What the trigger passes to the pipeline. Raises `StepFailed` if one of its expressions fails."""
-    entry = next(use.pointer for use in trigger_targets(trigger) if use.name.lower() == pipeline.name.lower())
-    entry = (*entry, "parameters")
+    entry = (*trigger_entries(trigger)[pipeline.name.lower()].pointer, "parameters")
     # The scenario's start is the end of the window.
     unit = WINDOW_SECONDS.get(as_text(trigger.settings.get("frequency")).lower())
     interval = as_integer(trigger.settings.get("interval"))
     window_start = simulation.timestamp(-unit * interval) if unit and interval else _TEXT
     members = trigger_values(trigger, simulation.factory.service, simulation.timestamp(), window_start)
     values: dict[Pointer, Value] = {}
-    sites = [site for site in trigger.sites if site.pointer[: len(entry)] == entry]
+    arguments = dig(trigger.properties, *entry)
+    sites = [Site((*entry[:-1], *site.pointer), site.expression) for site in Inventory({"parameters": arguments}).sites]
     evaluate_sites(sites, ResourceContext(simulation, ResourceKind.TRIGGER, members), values, trigger)
-    return as_object(substitute(dig(trigger.properties, *entry), entry, values))
+    return as_object(substitute(arguments, entry, values))

@@ -66,6 +66,25 @@ def test_test_that_could_not_fail_is_an_error(demo, test, complaint):
     assert complaint in result.stdout
 
 
+def test_each_failed_test_hides_the_secret_that_it_brings(tmp_path):
+    keep = b.set_variable("Keep", "kept", "@pipeline().parameters.key")
+    b.save_factory(tmp_path, b.pipeline(keep, parameters={"key": "securestring"}, variables={"kept": "String"}))
+    keys = ["plum-tart-71", "fig-roll-42"]
+    for number, key in enumerate(keys):
+        save(tmp_path / f"{number}.test.json", {"parameters": {"key": key}, "expect": {"variables": {"kept": ""}}})
+    shown = run("test", tmp_path).stdout
+    assert shown.count('actual    "***"') == len(keys)
+    assert not any(key in shown for key in keys)
+
+
+def test_failed_test_hides_what_another_pipeline_uses_as_a_credential(tmp_path):
+    keep = b.set_variable("Keep", "kept", "@pipeline().parameters.entry")
+    main = b.pipeline(keep, parameters={"entry": "string"}, variables={"kept": "String"})
+    b.save_factory(tmp_path, main, b.pipeline(b.wait("Pause"), name="Other", parameters={"entry": "securestring"}))
+    test = {"pipeline": "Main", "parameters": {"entry": "plum-tart-71"}, "expect": {"variables": {"kept": ""}}}
+    assert 'actual    "***"' in run("test", save(tmp_path / "one.test.json", test)).stdout
+
+
 def test_folder_without_tests_is_an_error(demo):
     assert run("test", demo).exit_code == 2
 
@@ -106,3 +125,13 @@ def test_key_of_a_child_that_returns_nothing_is_the_one_that_was_released(tmp_pa
     shutil.copytree(ROOT / "rules/missing-output/bad/error-no-return-value", tmp_path / "f")
     b.save(tmp_path / "t/old.test.json", {"version": 1, "factory": "../f", "expectNot": {"finding": finding}})
     assert "0 passed, 1 failed" in run("test", tmp_path / "t").stdout
+
+
+def test_status_of_a_step_named_like_a_credential_is_shown(tmp_path):
+    b.save_factory(tmp_path, b.pipeline(b.web("get-password")))
+    test = save(
+        tmp_path / "one.test.json", {"expectNot": {"status": "Succeeded", "activities": {"get-password": "Succeeded"}}}
+    )
+    shown = run("test", test).stdout
+    assert "Succeeded" in shown
+    assert "***" not in shown

@@ -4,12 +4,12 @@ import filecmp
 import os
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import suppress
-from functools import cached_property
 from typing import NamedTuple
 
 from adflint.engine.changes.companions import PROCEDURE, Companion, notebook_of, read_companions
 from adflint.model.documents import Document, Pointer, ReadError
 from adflint.model.json import as_list, as_text, dig
+from adflint.model.memory import memoized_property
 from adflint.model.pipelines import Activity, Pipeline
 from adflint.model.resources import Resource
 from adflint.service.products import ResourceKind
@@ -46,7 +46,7 @@ class Version:
     def file(self, place: str) -> str:
         return os.path.normpath(os.path.join(self.folder, place))
 
-    @cached_property
+    @memoized_property
     def users(self) -> dict[Hashable, list[Activity]]:
         """The activities that run each procedure, by its key, and each notebook or procedure, by its file."""
         found: dict[Hashable, list[Activity]] = {}
@@ -72,7 +72,7 @@ class Version:
         name = read_name(companion.name) if companion.kind == PROCEDURE else None
         return any(versions(target.factory, name) for target in self.loaded.targets) if name else False
 
-    @cached_property
+    @memoized_property
     def notebooks(self) -> list[Resource]:
         """Those that a Synapse workspace under the path defines."""
         found = (one for target in self.loaded.targets for one in target.factory.of_kind(ResourceKind.NOTEBOOK))
@@ -83,7 +83,7 @@ class Version:
             if (self.is_folder and not self.place(file).startswith("../")) or file == self.path
         ]
 
-    @cached_property
+    @memoized_property
     def read(self) -> dict[str, list[Resource]]:
         """The files whose definitions are compared as resources."""
         found: dict[str, list[Resource]] = {}
