@@ -99,7 +99,8 @@ class Fixer:
             for one in workspace.occurrences(resource)
             if one.rule in self._rules and not one.suppressed and one.identity not in self._hidden
         ]
-        wanted.sort(key=lambda one: LEVELS.index(one.violation.level))
+        # What has been refused is tried again only when nothing else is left, and not after each other fix.
+        wanted.sort(key=lambda one: (one.identity in self.reasons, LEVELS.index(one.violation.level)))
         return next(self._fixes(workspace, wanted, every=True), None)
 
     def _fixes(self, workspace: Workspace, occurrences: Sequence[Occurrence], every: bool) -> Iterator[Verified]:

@@ -27,6 +27,7 @@ from adflint.simulator.trace import FailureKind, Trace
 from adflint.sources.key_case import parse_definitions
 from adflint.sources.validation import require_shape
 
+_FEW_CALLS = 20
 Side = tuple[Workspace, Resource]
 
 
@@ -69,11 +70,12 @@ def verify(workspace: Workspace, occurrences: Sequence[Occurrence], repairer: Re
     for repair in repairs:
         if repair.doubt and isinstance(edited, Pipeline) and (doubt := repair.doubt(edited, after.context)):
             raise NoFix(doubt)
+    _require_nothing_new(workspace, after, resource, edited)
+    lost: list[str] = []
     # The secure flags decide only what the run history shows, so no other pipeline and no run can tell the difference.
     runs_alike = _without_secure_flags(resource.properties) == _without_secure_flags(edited.properties)
-    _require_nothing_new(workspace, after, resource, edited, [] if runs_alike else _neighbours(resource, workspace))
-    lost: list[str] = []
     if isinstance(resource, Pipeline) and isinstance(edited, Pipeline) and not runs_alike:
+        _require_nothing_new_next_door(workspace, after, resource, edited)
         _require_same_work((workspace, resource), after, edited, proofs, repairs)
         lost = lost_steps(workspace.context, resource, after.context, edited, failure_table(workspace))
     if after.errors:
@@ -143,23 +145,35 @@ def _without_secure_flags(value: Json) -> Json:
     return rest
 
 
-def _neighbours(resource: Resource, workspace: Workspace) -> list[Pipeline]:
-    """The pipelines next to it in the call graph."""
-    graph = workspace.context.references
-    callers = [call.pipeline for call in graph.callers(resource)]
-    children = graph.children(resource).values() if isinstance(resource, Pipeline) else ()
-    return [one for one in dict.fromkeys([*callers, *children]) if one is not resource]
+def _require_nothing_new_next_door(before: Workspace, after: Workspace, old: Pipeline, new: Pipeline) -> None:
+    """In the pipelines that call it, and in those that it calls."""
+    graph = before.context.references
+    callers = [call.pipeline for call in graph.callers(old)]
+    children = dict.fromkeys(graph.children(old).values())
+    shared = [one for one in children if one is not old and graph.count_uses(one) > _FEW_CALLS]
+    if shared:
+        # A logger's check goes through all its callers. Only this one has changed, so it is first checked alone.
+        narrow = before.around(old), after.around(new)
+        for child in (one for one in shared if not _added(*narrow, one, one)):
+            del children[child]
+    for one in dict.fromkeys([*callers, *children]):
+        if one is not old:
+            _require_nothing_new(before, after, one, one)
 
 
-def _require_nothing_new(
-    before: Workspace, after: Workspace, old: Resource, new: Resource, neighbours: Sequence[Pipeline]
-) -> None:
-    for was, now in ((old, new), *((one, one) for one in neighbours)):
-        for occurrence in after.occurrences(now):
-            if occurrence.violation.level != NOTE:
-                levels = [one.violation.level for one in before.occurrences(was) if one.identity == occurrence.identity]
-                if not any(LEVELS.index(level) <= LEVELS.index(occurrence.violation.level) for level in levels):
-                    raise NoFix(f"it would add {occurrence.rule}: {occurrence.violation.message}")
+def _require_nothing_new(before: Workspace, after: Workspace, old: Resource, new: Resource) -> None:
+    if added := _added(before, after, old, new):
+        raise NoFix(f"it would add {added.rule}: {added.violation.message}")
+
+
+def _added(before: Workspace, after: Workspace, old: Resource, new: Resource) -> Occurrence | None:
+    """The first error or warning that was not there, or not as grave."""
+    for occurrence in after.occurrences(new):
+        if occurrence.violation.level != NOTE:
+            levels = [one.violation.level for one in before.occurrences(old) if one.identity == occurrence.identity]
+            if not any(LEVELS.index(level) <= LEVELS.index(occurrence.violation.level) for level in levels):
+                return occurrence
+    return None
 
 
 def _require_same_work(

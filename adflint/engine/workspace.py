@@ -93,6 +93,14 @@ class Workspace:
         after.context.selected = self.context.selected
         return after
 
+    def around(self, resource: Resource) -> "Workspace":
+        """The same with only the part of the factory that has a say in how the resource runs."""
+        part = Factory(self.factory.root, self.context.references.around([resource]), self.factory.service)
+        part.surroundings = self.factory.surroundings
+        narrow = Workspace(part, self.settings, self.factory_id)
+        narrow.context.selected = self.context.selected
+        return narrow
+
     def occurrences(self, resource: Resource) -> list[Occurrence]:
         """What the rules find in one resource, suppressed or not."""
         if resource not in self._found:

@@ -1,7 +1,7 @@
 """The reference graph: an edge for every use of one resource by another."""
 
-from collections.abc import Iterable
-from itertools import filterfalse, repeat
+from collections.abc import Iterable, Sequence
+from itertools import chain, filterfalse, repeat
 from typing import NamedTuple
 
 from adflint.expressions.parser import is_expression
@@ -161,11 +161,18 @@ class ReferenceGraph:
     @memoized
     def used_by(self, resource: Resource) -> list[Use]:
         """The edges that name it, in the order of the factory's resources."""
+        found = chain.from_iterable(self._edges_to(resource))
+        return sorted(found, key=lambda use: (use.user.kind, use.user.name.lower(), use.user.document.path))
+
+    def count_uses(self, resource: Resource) -> int:
+        return sum(map(len, self._edges_to(resource)))
+
+    def _edges_to(self, resource: Resource) -> list[list[Use]]:
+        """A list for each of its names."""
         names = dict.fromkeys(name.lower() for name in (resource.name, *resource.aliases))
         for name in (None, *names):
             self._enter(self._waiting.pop(name, ()))
-        found = [use for name in names for use in self._index.get((resource.kind, name), ())]
-        return sorted(found, key=lambda use: (use.user.kind, use.user.name.lower(), use.user.document.path))
+        return [self._index.get((resource.kind, name), []) for name in names]
 
     @memoized_property
     def _waiting(self) -> dict[str | None, list[Resource]]:
@@ -260,6 +267,13 @@ class ReferenceGraph:
     def dependents(self, resources: Iterable[Resource]) -> list[Resource]:
         """These resources, and all that use them, directly or not."""
         return closure(resources, lambda one: (use.user for use in self.used_by(one)))
+
+    def around(self, resources: Sequence[Resource]) -> Sequence[Resource]:
+        """All that has a say in how these run: their users, all that they use, and the global parameters."""
+        if len(resources) == len(self.factory.resources):
+            return resources
+        own = self.factory.of_kind(ResourceKind.FACTORY)
+        return list(dict.fromkeys((*self.dependents(resources), *self.dependencies(resources), *own)))
 
 
 @memoized

@@ -10,9 +10,10 @@ Rest = ParamSpec("Rest")
 
 
 def memoized(work_out: Callable[Concatenate[Owner, Rest], Result]) -> Callable[Concatenate[Owner, Rest], Result]:
-    """Stores each result on the first argument, under the others, which must be positional and hashable.
+    """Stores each result on the argument called `factory`, or else on the first. All must be positional and hashable.
 
-    A weak dictionary would never let go, since results refer back to their owner.
+    A pipeline outlives its factory when another pipeline is edited. A weak dictionary would never let go, since
+    results refer back to their owner.
     """
     name, call = f"{work_out.__module__}.{work_out.__qualname__}", cast("Callable[..., Result]", work_out)
 
@@ -23,13 +24,16 @@ def memoized(work_out: Callable[Concatenate[Owner, Rest], Result]) -> Callable[C
         result = known[name] = call(owner)
         return result
 
-    def recall(owner: Owner, *rest: object) -> Result:
-        known: dict[object, Result] = owner.__dict__.get(name) or owner.__dict__.setdefault(name, {})
-        if rest not in known:
-            known[rest] = call(owner, *rest)
-        return known[rest]
+    def recall(*given: object) -> Result:
+        store = (given[at] or given[0]).__dict__
+        known: dict[object, Result] = store.get(name) or store.setdefault(name, {})
+        if given not in known:
+            known[given] = call(*given)
+        return known[given]
 
-    chosen: Any = recall_only if call.__code__.co_argcount == 1 else recall
+    parameters = call.__code__.co_varnames[: call.__code__.co_argcount]
+    at = parameters.index("factory") if "factory" in parameters else 0
+    chosen: Any = recall_only if len(parameters) == 1 else recall
     return cast("Callable[Concatenate[Owner, Rest], Result]", wraps(work_out)(chosen))
 
 

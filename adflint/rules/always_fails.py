@@ -74,11 +74,11 @@ def _fails_whenever_it_runs(activity: Activity) -> bool:
 
 def _calls_a_raiser(call: Activity, context: RuleContext) -> bool:
     child = context.factory.child(call) if call.enabled else None
-    return bool(child and _only_raises(child, context) and context.factory.awaits(call))
+    return bool(child and _only_raises(context, child) and context.factory.awaits(call))
 
 
 @memoized
-def _only_raises(pipeline: Pipeline, context: RuleContext) -> bool:
+def _only_raises(context: RuleContext, pipeline: Pipeline) -> bool:
     """A child that always fails after its work has that fault itself, and its callers do not."""
     leaves = pipeline.scope.leaves if pipeline.of_type(FAIL) and pipeline.scope.sound else ()
     if not any(_fails_whenever_it_runs(one) and _decides(one) for one in leaves):

@@ -130,7 +130,7 @@ class _Holdings:
 
     @memoized_property
     def _resources(self) -> dict[Resource, Factory]:
-        reached = ((one, factory) for factory, asked in self._targets for one in within_reach(factory, asked))
+        reached = ((one, factory) for factory, asked in self._targets for one in reference_graph(factory).around(asked))
         return {one: factory for one, factory in reached if one.kind is not ResourceKind.NOTEBOOK}
 
     @memoized_property
@@ -272,11 +272,3 @@ def _evident(text: str) -> Iterator[Stretch]:
             and not has_placeholder(value)
         ):
             yield start, end
-
-
-def within_reach(factory: Factory, checked: Sequence[Resource]) -> Sequence[Resource]:
-    """The resources whose values a finding about these may show: their users, and all that they use."""
-    if len(checked) == len(factory.resources):
-        return checked
-    graph = reference_graph(factory)
-    return [*graph.dependents(checked), *graph.dependencies(checked), *factory.of_kind(ResourceKind.FACTORY)]

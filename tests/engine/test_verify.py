@@ -97,3 +97,13 @@ def test_ticking_secure_output_is_verified_without_checking_the_callers_again(tm
     (result,) = json.loads(run("check", tmp_path, "--format", "sarif").stdout)["runs"][0]["results"]
     assert "Secure output" in result["fixes"][0]["description"]["text"]
     assert checked == ["Main", "Shared", "Shared"]
+
+
+def test_fix_that_would_bring_a_fault_to_a_shared_child_is_refused(tmp_path):
+    body = '{"text": "@{pipeline().parameters.text}"}'
+    alert = b.pipeline(b.web("Post", body=body), name="Alert", parameters={"text": "string"})
+    others = [b.pipeline(b.call("Tell", "Alert", text="Done"), name=f"Other{number}") for number in range(25)]
+    tell = b.call("Tell", "Alert", "Load:F; Merge:F", text="@{activity('Load')?.error?.message}")
+    b.save_factory(tmp_path, b.pipeline(b.web("Load"), b.web("Merge", "Load"), tell), alert, *others)
+    output = run("check", tmp_path / "pipeline/Main.json", *UNSAFE, "--select", "handler-never-fires").stdout
+    assert "Not fixed: it would add unescaped-error-text" in output
