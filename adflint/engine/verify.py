@@ -27,7 +27,7 @@ from adflint.simulator.trace import FailureKind, Trace
 from adflint.sources.key_case import parse_definitions
 from adflint.sources.validation import require_shape
 
-_FEW_CALLS = 20
+_FEW_CALLERS = 20
 Side = tuple[Workspace, Resource]
 
 
@@ -150,7 +150,7 @@ def _require_nothing_new_next_door(before: Workspace, after: Workspace, old: Pip
     graph = before.context.references
     callers = [call.pipeline for call in graph.callers(old)]
     children = dict.fromkeys(graph.children(old).values())
-    shared = [one for one in children if one is not old and graph.count_uses(one) > _FEW_CALLS]
+    shared = [one for one in children if one is not old and graph.count_users(one) > _FEW_CALLERS]
     if shared:
         # A logger's check goes through all its callers. Only this one has changed, so it is first checked alone.
         narrow = before.around(old), after.around(new)

@@ -1,7 +1,7 @@
 """The reference graph: an edge for every use of one resource by another."""
 
 from collections.abc import Iterable, Sequence
-from itertools import chain, filterfalse, repeat
+from itertools import filterfalse, repeat
 from typing import NamedTuple
 
 from adflint.expressions.parser import is_expression
@@ -152,7 +152,8 @@ class ReferenceGraph:
 
     def __init__(self, factory: Factory) -> None:
         self.factory = factory
-        self._index: dict[tuple[ResourceKind, str], list[Use]] = {}
+        # By what is named, and then by who names it.
+        self._index: dict[tuple[ResourceKind, str], dict[Resource, list[Use]]] = {}
         self._indexed: set[Resource] = set()
 
     def target(self, use: Use) -> Resource | None:
@@ -161,18 +162,18 @@ class ReferenceGraph:
     @memoized
     def used_by(self, resource: Resource) -> list[Use]:
         """The edges that name it, in the order of the factory's resources."""
-        found = chain.from_iterable(self._edges_to(resource))
+        found = (use for by_user in self._edges_to(resource) for some in by_user.values() for use in some)
         return sorted(found, key=lambda use: (use.user.kind, use.user.name.lower(), use.user.document.path))
 
-    def count_uses(self, resource: Resource) -> int:
+    def count_users(self, resource: Resource) -> int:
         return sum(map(len, self._edges_to(resource)))
 
-    def _edges_to(self, resource: Resource) -> list[list[Use]]:
-        """A list for each of its names."""
+    def _edges_to(self, resource: Resource) -> list[dict[Resource, list[Use]]]:
+        """Those to each of its names."""
         names = dict.fromkeys(name.lower() for name in (resource.name, *resource.aliases))
         for name in (None, *names):
             self._enter(self._waiting.pop(name, ()))
-        return [self._index.get((resource.kind, name), []) for name in names]
+        return [self._index.get((resource.kind, name), {}) for name in names]
 
     @memoized_property
     def _waiting(self) -> dict[str | None, list[Resource]]:
@@ -187,7 +188,7 @@ class ReferenceGraph:
         for user in filterfalse(self._indexed.__contains__, users):
             self._indexed.add(user)
             for use in uses(user):
-                self._index.setdefault((use.kind, use.name.lower()), []).append(use)
+                self._index.setdefault((use.kind, use.name.lower()), {}).setdefault(user, []).append(use)
 
     def succeed(self, earlier: "ReferenceGraph", old: Resource, new: Resource) -> None:
         """Take over the edges of the graph of a factory that differs in one resource."""
@@ -195,7 +196,8 @@ class ReferenceGraph:
             earlier._enter(earlier._waiting.popitem()[1])
         self._index, self._waiting = dict(earlier._index), {}
         for key in {(use.kind, use.name.lower()) for use in (*uses(old), *uses(new))}:
-            self._index[key] = [use for use in self._index.get(key, ()) if use.user is not old]
+            self._index[key] = dict(self._index.get(key, {}))
+            self._index[key].pop(old, None)
         self._enter([new])
 
     @memoized
