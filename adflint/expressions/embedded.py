@@ -47,7 +47,7 @@ def _refuse(constant: str) -> NoReturn:
 
 def with_holes(value: Value) -> str:
     """A text with `HOLE` for each unknown part. Of an activity's whole error, it is known that it is a JSON object."""
-    return "".join(part if isinstance(part, str) else _stand_in(part) for part in text_parts(value))
+    return "".join([part if type(part) is str else _stand_in(part) for part in text_parts(value)])
 
 
 def _stand_in(part: Value) -> str:

@@ -12,7 +12,6 @@ from adflint.expressions.values import Unknown, Value, undocumented
 _LARGE = 200
 _FAILED = undocumented("failure")
 _LAZY = frozenset({"if", "and", "or", "coalesce"})
-# The commonest calls of all, which need no checks.
 _NAMED = frozenset({"variables", "activity"})
 
 
@@ -60,25 +59,29 @@ def _as_text(value: Value, context: Context) -> Value:
 
 
 def _call(node: Call, context: Context) -> Value:
-    function = FUNCTIONS.get(node.function)
+    name, given = node.function, node.args
+    # The reads are the commonest calls of all, and need no checks.
+    if not given:
+        if name == "pipeline":
+            return context.pipeline()
+        if name == "item":
+            return context.item()
+    elif name in _NAMED and len(given) == 1 and type(only := given[0]) is Literal and type(only.value) is str:
+        return context.variable(only.value) if name == "variables" else context.activity(only.value)
+    function = FUNCTIONS.get(name)
     if function is None:
-        if node.function in LOGIC_APPS_FUNCTIONS:
-            return undocumented(node.spelling, *[_leniently(arg, context) for arg in node.args])
+        if name in LOGIC_APPS_FUNCTIONS:
+            return undocumented(node.spelling, *[_leniently(arg, context) for arg in given])
         raise ExpressionError(
             ErrorKind.UNKNOWN_FUNCTION, f"there is no function named '{node.spelling}'", node.spelling
         )
-    name, count = function.name, len(node.args)
-    if not function.least <= count <= function.most:
-        raise function.wrong_count(count)
-    if not count and name in ("pipeline", "item", "utcNow"):
-        return function.body(context)
+    if not function.least <= len(given) <= function.most:
+        raise function.wrong_count(len(given))
     if name in _LAZY:
         return (_choose if name == "if" else _short_circuit)(function, node, context)
     args = []
-    for arg in node.args:
+    for arg in given:
         args.append(arg.value if type(arg) is Literal else value_of(arg, context))
-    if name in _NAMED and type(args[0]) is str:
-        return function.body(context, args[0])
     value = apply(function, args, context)
     if (type(value) is str or type(value) is list) and not function.contextual and len(value) > _LARGE:
         context.spend(len(value))
@@ -103,7 +106,7 @@ def _short_circuit(function: Function, node: Call, context: Context) -> Value:
         args.append(value)
         undecided = None if function.name == "coalesce" else function.name == "and"
         certain = certain and value is undecided
-        if _failed(value) and not any(isinstance(earlier, Unknown) for earlier in args[:-1]):
+        if value is _FAILED and not any(isinstance(earlier, Unknown) for earlier in args[:-1]):
             return undocumented("short circuit", *args, type=function.returns)
     return apply(function, args, context)
 
@@ -115,7 +118,3 @@ def _leniently(node: Node, context: Context) -> Value:
         raise
     except ExpressionError:
         return _FAILED
-
-
-def _failed(value: Value) -> bool:
-    return value is _FAILED

@@ -9,12 +9,12 @@ _OMITTED = InputKind.OMITTED
 
 def select(owner: Value, key: Value, safe: bool, facts: Facts) -> Value:
     """`owner.key` or `owner[key]`; `safe` is the `?` before it."""
-    if isinstance(owner, dict):
-        if isinstance(key, str):
-            return owner[key] if key in owner else _ignoring_case(owner, key, safe)
-    elif isinstance(owner, Input):
+    if type(owner) is Input:
         if type(key) is str or type(key) is int:
             return _part(owner, key, safe, facts)
+    elif isinstance(owner, dict):
+        if isinstance(key, str):
+            return owner[key] if key in owner else _ignoring_case(owner, key, safe)
     elif owner is None:
         if safe:
             return None

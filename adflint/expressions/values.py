@@ -133,7 +133,7 @@ class Derived(Unknown):
     def size(self) -> int:
         """How many functions it took."""
         if not self._size:
-            self._size = 1 + sum(arg.size for arg in self.args if isinstance(arg, Derived))
+            self._size = 1 + sum([arg.size for arg in self.args if type(arg) is Derived])
         return self._size
 
 
@@ -171,12 +171,12 @@ def is_known(value: Value) -> bool:
     return not isinstance(value, Unknown)
 
 
-def parts_of(value: Value) -> Iterator[Value]:
-    """The value, and all that it holds or was worked out from."""
+def parts_of(value: Value, into_calls: bool = True) -> Iterator[Value]:
+    """The value, all that it holds, and with `into_calls` all that it was worked out from."""
     stack, seen = [value], set()
     while stack:
         value = stack.pop()
-        if isinstance(value, (Derived, list, dict)):
+        if isinstance(value, (list, dict)) or (into_calls and isinstance(value, Derived)):
             if id(value) in seen:
                 continue
             seen.add(id(value))
@@ -205,8 +205,9 @@ def _exact_term(value: Value) -> str:
     """Inside a term, a list or an object keeps the checksums that tell its long unknowns apart."""
     if isinstance(value, Unknown):
         return value.term
-    if type(value) is not str and isinstance(value, (list, dict)) and not is_known(value):
-        marks = "".join(part.term for part in parts_of(value) if isinstance(part, Unknown) and "(..." in part.term)
+    if (type(value) is list or type(value) is dict) and not is_known(value):
+        terms = (part.term for part in parts_of(value, into_calls=False) if isinstance(part, Unknown))
+        marks = "".join(term for term in terms if "(..." in term)
         return term_of(value) + f"(...{zlib.crc32(marks.encode(errors='replace')):08x})" * bool(marks)
     return term_of(value)
 
@@ -228,7 +229,13 @@ def without_checksums(text: str) -> str:
 def text_parts(value: Value) -> list[Value]:
     """A text as its known pieces and the unknowns spliced between them."""
     if isinstance(value, Derived) and value.function == "concat":
-        return [piece for arg in value.args if arg is not None for piece in text_parts(arg)]
+        pieces: list[Value] = []
+        for arg in value.args:
+            if type(arg) is Derived:
+                pieces += text_parts(arg)
+            elif arg is not None:
+                pieces.append(arg)
+        return pieces
     return [value]
 
 

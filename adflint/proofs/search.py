@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from adflint.expressions.facts import Facts, any_execution
 from adflint.expressions.references import ReadKind
-from adflint.expressions.values import Derived, Value, inputs_of, parts_of
+from adflint.expressions.values import Derived, Value, is_known, parts_of
 from adflint.graphs.valueflow import Dependence, backward_slice, dependences
 from adflint.model.factories import Factory
 from adflint.model.pipelines import COMPLETED, FAILED, SKIPPED, SUCCEEDED, Activity, Pipeline
@@ -264,8 +264,9 @@ def other_answers(decision: Decision) -> list[Answer]:
 
 def is_undocumented(condition: Value) -> bool:
     """Whether it is unknown because the service's behaviour is, rather than because of its inputs."""
-    derived = [part for part in parts_of(condition) if isinstance(part, Derived)]
-    return any(part.function == "unknown" or not inputs_of(part) or _has_null(part) for part in derived)
+    derived = (part for part in parts_of(condition) if isinstance(part, Derived))
+    # Whatever has no input behind it ends in a call whose arguments are all known.
+    return any(part.function == "unknown" or all(map(is_known, part.args)) or _has_null(part) for part in derived)
 
 
 def _has_null(call: Derived) -> bool:

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import repeat
 from typing import TypeVar
 
 from adflint.expressions.context import Context
@@ -11,12 +12,14 @@ from adflint.expressions.values import TYPE_NAMES, Derived, Input, Unknown, Valu
 
 MAX_TEXT = 8_000_000
 
-_TEXT, _PLAIN = frozenset({str}), frozenset({str, int, float, bool, type(None)})
+_PLAIN = frozenset({str, int, float, bool, type(None)})
 _UNKNOWN = frozenset({Input, Derived})
 
 Body = TypeVar("Body", bound=Callable[..., Value])
 
-_ALIASES = {"number": "integer|float", "timestamp": "string", "format": "string", "zone": "string", "unit": "string"}
+# Texts that have a form of their own.
+_CHECKED = ("timestamp", "format", "zone", "unit")
+_ALIASES = {"number": "integer|float", **dict.fromkeys(_CHECKED, "string")}
 
 # Checks on a known argument that hold even when the others are unknown, by the name of its type.
 VALIDATORS: dict[str, Callable[[str], object]] = {}
@@ -42,9 +45,8 @@ class Function:
     partial: bool
     contextual: bool
     fails: bool
-    # Whether every argument may be anything, or any text.
-    takes_any: bool
-    takes_texts: bool
+    # The types that fit every argument without a closer look, and None for an unknown one. None if any type does.
+    surely_takes: frozenset[str | None] | None
 
     def wrong_count(self, count: int) -> ExpressionError:
         if self.most == sys.maxsize:
@@ -56,6 +58,10 @@ class Function:
 
     def check_types(self, args: Sequence[Value]) -> bool:
         """Whether the arguments fit, as far as their types are known."""
+        # Each argument gives its type from one of the two, and None from the other.
+        types = *map(TYPE_NAMES.get, map(type, args)), *map(getattr, args, repeat("type"), repeat(None))
+        if self.surely_takes is None or self.surely_takes.issuperset(types):
+            return True
         fit = True
         last = len(self.takes) - 1
         for index, arg in enumerate(args):
@@ -96,12 +102,13 @@ def function(
     )
     least = sum("?" not in kind for kind in written)
     most = sys.maxsize if takes.endswith("...") else len(written)
-    open_to = not any(accepts), all(kind == "any" or "string" in kind.split("|") for kind in kinds)
+    limited = [frozenset() if kind in _CHECKED else one for kind, one in zip(kinds, accepts, strict=True) if one]
+    surely = frozenset[str | None]({None}).union(frozenset.intersection(*limited)) if limited else None
 
     def enter(body: Body) -> Body:
         for name in names.split():
             FUNCTIONS[name.lower()] = Function(
-                name, least, most, kinds, accepts, returns, body, strict, partial, contextual, fails, *open_to
+                name, least, most, kinds, accepts, returns, body, strict, partial, contextual, fails, surely
             )
         return body
 
@@ -111,9 +118,7 @@ def function(
 def apply(entry: Function, args: list[Value], context: Context) -> Value:
     """Call a function on values. The result is unknown if they are, or if the documentation is silent on them."""
     try:
-        # Texts are most arguments, and in a long concat() all but one or two.
-        fits = entry.takes_any or (entry.takes_texts and _TEXT.issuperset(map(type, args))) or entry.check_types(args)
-        if fits and (entry.partial or _are_known(args)):
+        if (entry.surely_takes is None or entry.check_types(args)) and (entry.partial or _are_known(args)):
             return entry.body(context, *args) if entry.contextual else entry.body(*args)
     except (Undocumented, OverflowError):
         pass
