@@ -1,7 +1,8 @@
 """What the dependency graph does with one failure, from its own list outwards. Proofs then confirm it in a run."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cache, partial
 from itertools import chain
 from typing import NamedTuple
 
@@ -96,8 +97,8 @@ class Effect(NamedTuple):
     It is also Unknown if the search for such a run gave up. `reason` explains any status but Succeeded and Failed.
     `handlers` ran only because of it, `skipped` would have run without it, and `continued` come after it and ran
     regardless. `notified` are the handlers and continued steps that tell somebody. `statuses` has each activity that
-    the run came to. `assumed` is set if the run took a branch that no values back. `premises` says what else
-    its `scenario` takes for granted, and `depends_on` names the conditions that could give the run another status.
+    the run came to. `premises` says what else its `scenario` takes for granted, and `depends_on` names the conditions
+    that could give the run another status.
     """
 
     failing: Activity
@@ -107,11 +108,16 @@ class Effect(NamedTuple):
     skipped: tuple[Activity, ...] = ()
     continued: tuple[Activity, ...] = ()
     statuses: Mapping[Activity, str] = {}
-    assumed: bool = False
+    assumption: Callable[[], bool] | None = None
     scenario: Scenario = NO_LINES
     premises: tuple[str, ...] = ()
     depends_on: tuple[str, ...] = ()
     reason: str = ""
+
+    @property
+    def assumed(self) -> bool:
+        """Whether it rests on a branch that no values back. Finding out takes a run for each such branch."""
+        return bool(self.assumption and self.assumption())
 
     @property
     def happens(self) -> bool:
@@ -185,6 +191,8 @@ def effect_of(failing: Activity, prover: Prover, roles: Roles) -> Effect:
     continued = tuple(activity for activity in ran if activity not in handlers)
     # An author's own Fail often comes after the message that explains it.
     earlier = [one for one in failing.ancestors() if one.enabled] if failing.spec is FAIL else []
+    # Nothing that comes after a failure can undo it, but the colour of the run is open to the end.
+    settled = math.inf if green else trace.runs_of(failing)[-1].end
     return Effect(
         failing,
         trace.status,
@@ -197,8 +205,7 @@ def effect_of(failing: Activity, prover: Prover, roles: Roles) -> Effect:
         tuple(activity for activity in later if without.runs_of(activity) and not trace.runs_of(activity)),
         continued,
         {activity: _worst(steps) for activity in pipeline.activities if (steps := trace.steps_of(activity))},
-        # Nothing that comes after a failure can undo it, but the colour of the run is open to the end.
-        witness.assumes_by(math.inf if green else trace.runs_of(failing)[-1].end),
+        cache(partial(witness.assumes_by, settled)) if trace.decisions else None,
         scenario,
         (*premises(scenario, alone), *dict.fromkeys(guesses)),
         tuple(_deciding(trace, failing, prover)),
