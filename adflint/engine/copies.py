@@ -19,7 +19,7 @@ from adflint.service.products import ResourceKind
 _LEAST_LIKENESS = 0.5
 # So many sources are tried for each folder above an export, which keeps the cost linear.
 _MOST_TRIED = 8
-_SET_ASIDE = re.compile(r"(?<![a-z])(?:archived?|backups?|bak|copy|old|build|dist|releases?)(?![a-z])", re.IGNORECASE)
+_SET_ASIDE = r"(?i)(?<![a-z])(?:archived?|backups?|bak|copy|old|build|dist|releases?)(?![a-z])"
 
 
 def originals(occurrences: Sequence[Occurrence], workspaces: Mapping[Resource, Workspace]) -> dict[int, int]:
@@ -74,7 +74,7 @@ def _precedence(resource: Resource) -> tuple[object, ...]:
     """The likeliest source comes first. Which it is does not depend on the working directory."""
     document = resource.document
     path = os.path.abspath(document.path)
-    set_aside = len(_SET_ASIDE.findall(path))
+    set_aside = len(re.findall(_SET_ASIDE, path))
     return bool(document.fix_instead), bool(document.member), set_aside, path.count(os.sep), path, document.member
 
 

@@ -1,6 +1,6 @@
 """The rules that a run can choose from."""
 
-import pkgutil
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
@@ -28,7 +28,8 @@ class TeamRule(Rule):
 @cache
 def builtin_rules() -> Registry:
     """A module of `rules` is found by its name. Those whose names begin with an underscore serve two rules each."""
-    names = [one.name for one in pkgutil.iter_modules(rules.__path__) if one.name[0] != "_" and one.name != "api"]
+    files = (os.path.splitext(file) for file in os.listdir(rules.__path__[0]))
+    names = [name for name, ending in files if ending == ".py" and name[0].isalpha() and name != "api"]
     found: list[Rule] = [import_module(f"adflint.rules.{name}").check for name in names]
     return {one.name: one for one in sorted(found, key=lambda one: (list(Group).index(one.group), one.name))}
 

@@ -9,7 +9,7 @@ from adflint.expressions.errors import ErrorKind, ExpressionError, Undocumented
 TICKS_PER_SECOND = 10_000_000
 
 _ISO = re.compile(r"(\d{4})-(\d\d)-(\d\d)(?:T(\d\d):(\d\d)(?::(\d\d)(?:\.(\d{1,7}))?)?(Z?))?", re.ASCII)
-_MONTH_FIRST = re.compile(r"(\d\d?)/(\d\d?)/(\d{4})(?: (\d\d?):(\d\d):(\d\d))?", re.ASCII)
+_MONTH_FIRST = r"(?a)(\d\d?)/(\d\d?)/(\d{4})(?: (\d\d?):(\d\d):(\d\d))?"
 
 
 class Timestamp(NamedTuple):
@@ -25,7 +25,7 @@ class Timestamp(NamedTuple):
         fraction = zone = None
         if found := _ISO.fullmatch(text):
             year, month, day, hour, minute, second, fraction, zone = found.groups()
-        elif found := _MONTH_FIRST.fullmatch(text):
+        elif found := re.fullmatch(_MONTH_FIRST, text):
             month, day, year, hour, minute, second = found.groups()
         else:
             raise Undocumented

@@ -17,18 +17,16 @@ from adflint.model.memory import memoized
 from adflint.model.resources import Resource
 from adflint.service.products import ResourceKind
 
-_TOKEN = re.compile(
-    r"<[^<>]*+>|\$[({][^$(){}]*+[)}]|\$Env:|#\{|\{\{|\{\w++\}|%\w++%|#\w++#|@@|__[^\W_][\w.-]{0,99}__|‹"
-)
+_TOKEN = r"<[^<>]*+>|\$[({][^$(){}]*+[)}]|\$Env:|#\{|\{\{|\{\w++\}|%\w++%|#\w++#|@@|__[^\W_][\w.-]{0,99}__|‹"
 _TYPES = {"string": str, "int": int, "bool": bool, "object": dict, "array": list}
-_STEP = re.compile(r"""\[\s*(?:(-?\d{1,9})|"([^"]*)"|'([^']*)')\s*\]|(?:^|\.)(?:"([^"]*)"|'([^']*)'|([^.\[\]"']+))""")
+_STEP = r"""\[\s*(?:(-?\d{1,9})|"([^"]*)"|'([^']*)')\s*\]|(?:^|\.)(?:"([^"]*)"|'([^']*)'|([^.\[\]"']+))"""
 # The parts of a parameter's name, as Studio makes it, that follow the name of the resource.
-_GENERATED = re.compile(r"(?i)_properties_|_connectionString$")
+_GENERATED = r"(?i)_properties_|_connectionString$"
 
 
 def has_token(text: str) -> bool:
     """Whether it holds a mark that a release script replaces, such as `<name>`, `#{name}#` or `$(name)`."""
-    return bool(_TOKEN.search(text))
+    return bool(re.search(_TOKEN, text))
 
 
 def is_usable(value: Json, declared: str) -> bool:
@@ -72,7 +70,7 @@ class ParameterFile(DeploymentFile):
 
 def owner_in(parameter: str) -> str:
     """The resource that Studio made the parameter for, if the name tells."""
-    found = _GENERATED.search(parameter)
+    found = re.search(_GENERATED, parameter)
     owner = parameter[: found.start()] if found else ""
     # These two stand for the global parameters.
     return "" if owner.lower() in ("default", "datafactory") else owner
@@ -156,7 +154,7 @@ class Reached(NamedTuple):
 
 def follow(resource: Resource, path: str) -> Reached | None:
     """None if only PowerShell could tell. Keys match in any case, and a list's member goes by number or by name."""
-    steps = list(_STEP.finditer(path))
+    steps = list(re.finditer(_STEP, path))
     if sum(len(step[0]) for step in steps) < len(path) or re.search(r"[$(]", path) or has_token(path):
         return None
     pointer: Pointer = ()

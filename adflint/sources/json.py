@@ -11,8 +11,8 @@ from adflint.sources.files import error_in
 MAX_DEPTH = 100
 # Small values take far more memory than text, so size alone bounds nothing.
 MAX_VALUES = 4_000_000
-_TOKEN = re.compile(r'("(?:[^"\\]++|\\.)*+"?)(\s*+:)?|[\[\]{}]|-?(?:NaN|Infinity|[0-9][0-9.eE+-]*)', re.DOTALL)
-_MERGE_MARKER = re.compile(r"^(?:<{7}|={7}|>{7})", re.MULTILINE)
+_TOKEN = r'(?s)("(?:[^"\\]++|\\.)*+"?)(\s*+:)?|[\[\]{}]|-?(?:NaN|Infinity|[0-9][0-9.eE+-]*)'
+_MERGE_MARKER = r"(?m)^(?:<{7}|={7}|>{7})"
 _CAUSES = {
     "Expecting property name": "a key in double quotes is expected here",
     "Expecting ','": "a comma or a closing bracket is missing before this",
@@ -87,7 +87,7 @@ def _explain(error: json.JSONDecodeError) -> tuple[str, int]:
     before, rest = text[:at].rstrip(), text[at:].lstrip()
     if not before and not rest:
         return "the file is empty", 0
-    if marker := _MERGE_MARKER.search(text):
+    if marker := re.search(_MERGE_MARKER, text):
         return "a git merge conflict is not resolved", marker.start()
     if not rest or error.msg.startswith("Unterminated"):
         cause, at = "the file ends too early", at if rest else len(before) - 1
@@ -103,7 +103,7 @@ def _explain(error: json.JSONDecodeError) -> tuple[str, int]:
 def _first_refusal(text: str, depth: int) -> tuple[str, int]:
     """The first thing that fits the grammar and still cannot be read, and its offset."""
     keys: list[set[str]] = []
-    for token in _TOKEN.finditer(text):
+    for token in re.finditer(_TOKEN, text):
         word = token[0]
         if word in "[{":
             keys.append(set())

@@ -10,7 +10,7 @@ from adflint.expressions.values import Value, Xml
 MAX_XML = 1_000_000
 MAX_XPATH_WORK = 20_000_000
 
-_SWEEP = re.compile(r"//|(?:descendant|following|preceding|ancestor)[\w-]*\s*::|[\[(,=]\s*(?:/(?!/)|\.\.)|/\.\./")
+_SWEEP = r"//|(?:descendant|following|preceding|ancestor)[\w-]*\s*::|[\[(,=]\s*(?:/(?!/)|\.\.)|/\.\./"
 
 
 def _tree(text: str) -> Any:
@@ -76,7 +76,7 @@ def xpath(source: Xml, path: str) -> Value:
 
     tree = _tree(source.text)
     # Each sweep of the document can multiply the work, and libxml2 cannot be interrupted.
-    if sum(1 for _ in tree.iter()) ** min(len(_SWEEP.findall(path)), 64) > MAX_XPATH_WORK:
+    if sum(1 for _ in tree.iter()) ** min(len(re.findall(_SWEEP, path)), 64) > MAX_XPATH_WORK:
         raise LimitError(f"the XPath could take more than {MAX_XPATH_WORK:,} steps, which is adflint's limit")
     try:
         found = tree.getroottree().xpath(path, smart_strings=False)

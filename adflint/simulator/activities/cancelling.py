@@ -19,9 +19,9 @@ if TYPE_CHECKING:
     from adflint.simulator.simulation import Simulation
 
 _CANCEL = re.compile(r"/pipelineruns/([^/]+)/cancel\b", re.IGNORECASE)
-_SERVICE = re.compile(rf"^(?:https://)?{HOLE}|management\.|microsoft\.datafactory|azuresynapse", re.IGNORECASE)
-_UNKNOWN_PART = re.compile(rf"{HOLE}\d+{HOLE}")
-_TYPOGRAPHIC_DASH = re.compile("[\u2010-\u2015\u2212]")
+_SERVICE = rf"(?i)^(?:https://)?{HOLE}|management\.|microsoft\.datafactory|azuresynapse"
+_UNKNOWN_PART = rf"{HOLE}\d+{HOLE}"
+_TYPOGRAPHIC_DASH = "[\u2010-\u2015\u2212]"
 PLACEHOLDER = re.compile(r"<[^<>/]*>|\{[^{}/]*\}|\[[^\[\]/]*\]")
 
 
@@ -39,7 +39,7 @@ def cancel_if_asked(simulation: Simulation, step: Step) -> None:
     while asked and target and _spelt(simulation.facts.value_of(run_id(target))) != asked[1]:
         target = target.caller.run if target.caller else None
     # The same path on another host is somebody's own API, and what that does is not known.
-    if not (asked and target and _SERVICE.search(url)):
+    if not (asked and target and re.search(_SERVICE, url)):
         return
     if obstacle := obstacle_in(step):
         message = f"The call cannot cancel the run: {obstacle.value}"
@@ -59,8 +59,8 @@ def cancel_if_asked(simulation: Simulation, step: Step) -> None:
 
 def obstacle_in(step: Step) -> Obstacle | None:
     """What keeps this call to the cancel endpoint from working."""
-    url = _UNKNOWN_PART.sub("", _url(step))
-    if _TYPOGRAPHIC_DASH.search(url):
+    url = re.sub(_UNKNOWN_PART, "", _url(step))
+    if re.search(_TYPOGRAPHIC_DASH, url):
         return Obstacle.DASH
     if PLACEHOLDER.search(url):
         return Obstacle.PLACEHOLDER
