@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 
 from adflint.model.documents import Place
+from adflint.model.memory import memoized
 from adflint.model.pipelines import Activity, Pipeline
 from adflint.model.resources import Resource
 
@@ -18,6 +19,7 @@ class Directive(NamedTuple):
     place: Place
 
 
+@memoized
 def directives(resource: Resource) -> list[Directive]:
     found = []
     for owner in (None, *(resource.activities if isinstance(resource, Pipeline) else ())):

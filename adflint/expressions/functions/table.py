@@ -3,12 +3,11 @@
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import repeat
 from typing import TypeVar
 
 from adflint.expressions.context import Context
 from adflint.expressions.errors import ErrorKind, ExpressionError, LimitError, Undocumented
-from adflint.expressions.values import TYPE_NAMES, Derived, Input, Unknown, Value, is_known
+from adflint.expressions.values import Derived, Input, Unknown, Value, is_known, type_of
 
 MAX_TEXT = 8_000_000
 
@@ -45,8 +44,8 @@ class Function:
     partial: bool
     contextual: bool
     fails: bool
-    # The types that fit every argument without a closer look, and None for an unknown one. None if any type does.
-    surely_takes: frozenset[str | None] | None
+    # The types that fit every argument without a closer look. None if all do.
+    surely_takes: frozenset[str] | None
 
     def wrong_count(self, count: int) -> ExpressionError:
         if self.most == sys.maxsize:
@@ -58,16 +57,13 @@ class Function:
 
     def check_types(self, args: Sequence[Value]) -> bool:
         """Whether the arguments fit, as far as their types are known."""
-        # Each argument gives its type from one of the two, and None from the other.
-        types = *map(TYPE_NAMES.get, map(type, args)), *map(getattr, args, repeat("type"), repeat(None))
-        if self.surely_takes is None or self.surely_takes.issuperset(types):
-            return True
-        fit = True
-        last = len(self.takes) - 1
+        fit, surely = True, self.surely_takes
         for index, arg in enumerate(args):
-            place = index if index < last else last
-            accepted = self.accepts[place]
-            if accepted is None or (found := TYPE_NAMES.get(type(arg)) or getattr(arg, "type", None)) is None:
+            found = "string" if type(arg) is str else arg.type if isinstance(arg, Unknown) else type_of(arg)
+            if found is None or surely is None or found in surely:
+                continue
+            place = min(index, len(self.takes) - 1)
+            if (accepted := self.accepts[place]) is None:
                 continue
             if found not in accepted:
                 fit = False
@@ -103,7 +99,7 @@ def function(
     least = sum("?" not in kind for kind in written)
     most = sys.maxsize if takes.endswith("...") else len(written)
     limited = [frozenset() if kind in _CHECKED else one for kind, one in zip(kinds, accepts, strict=True) if one]
-    surely = frozenset[str | None]({None}).union(frozenset.intersection(*limited)) if limited else None
+    surely = frozenset.intersection(*limited) if limited else None
 
     def enter(body: Body) -> Body:
         for name in names.split():
