@@ -296,7 +296,9 @@ def _steps_back(path: FlowPath, factory: Factory, into_callers: bool) -> Iterato
     read, reader = path.read, path.reader
     pipeline, name = reader.pipeline, read.name.lower()
     if read.kind is ReadKind.VARIABLE:
-        yield from ((one, ("value",), path) for one, _ in assignments_to(pipeline, read) if not one.follows(reader))
+        for writer in pipeline.writers(name) if name else ():
+            if not writer.follows(reader):
+                yield writer, ("value",), path
     elif read.kind is ReadKind.ITEM and (loop := reader.item_source(path.site)):
         yield loop, ("items",), path
     elif read.kind is ReadKind.PARAMETER and path.calls:

@@ -129,9 +129,9 @@ class Activity:
     """
 
     __slots__ = (
-        *("__dict__", "ancestry", "branches", "callee", "containers", "edges", "enabled", "inactive", "index", "key"),
-        *("mark", "name", "pipeline", "pointer", "raw", "scope", "sets_return_value", "settings", "spec"),
-        *("successors", "type", "variable"),
+        *("__dict__", "ancestry", "branches", "callee", "containers", "description", "edges", "enabled", "inactive"),
+        *("index", "key", "mark", "name", "pipeline", "pointer", "raw", "scope", "sets_return_value"),
+        *("settings", "spec", "successors", "type", "variable"),
     )
 
     def __init__(self, raw: dict[str, Json], pipeline: Pipeline, scope: Scope, pointer: Pointer) -> None:
@@ -141,6 +141,7 @@ class Activity:
         self.pointer = pointer
         self.name = as_text(raw.get("name"))
         self.key = self.name.lower()
+        self.description = as_text(raw.get("description"))
         self.type = as_text(raw.get("type"))
         spec = self.spec = activity_type(self.type)
         settings = self.settings = as_object(raw.get("typeProperties"))
@@ -156,7 +157,7 @@ class Activity:
         self.containers: list[Activity] = [owner, *owner.containers] if owner else []
         self.enabled: bool = not self.inactive and (owner is None or owner.enabled)
         # The status that an inactive activity stands in with.
-        self.mark = BY_NAME.get(as_text(raw.get("onInactiveMarkAs")).lower(), SUCCEEDED)
+        self.mark = BY_NAME.get(as_text(raw.get("onInactiveMarkAs")).lower(), SUCCEEDED) if self.inactive else SUCCEEDED
         self.edges: tuple[Edge, ...] = ()
         self.successors: list[Activity] = []
         self.branches: tuple[Scope, ...] = ()
@@ -178,10 +179,6 @@ class Activity:
     def setting_pointer(self, *pointer: str) -> Pointer:
         """Where `setting` finds its value."""
         return ("typeProperties", *pointer, *["value"] * is_wrapper(dig(self.settings, *pointer)))
-
-    @property
-    def description(self) -> str:
-        return as_text(self.raw.get("description"))
 
     @property
     def studio_type(self) -> str:

@@ -23,8 +23,8 @@ class Directive(NamedTuple):
 def directives(resource: Resource) -> list[Directive]:
     found = []
     for owner in (None, *(resource.activities if isinstance(resource, Pipeline) else ())):
-        description = (owner.raw if owner else resource.properties).get("description")
-        for line in _DIRECTIVE.finditer(description) if isinstance(description, str) else ():
+        description = (owner or resource).description
+        for line in _DIRECTIVE.finditer(description) if description else ():
             place = (owner or resource).place("description")._replace(offset=line.start(), length=len(line[0].rstrip()))
             names = dict.fromkeys(name.strip().lower() for name in (line[1] or "").split(","))
             found += [Directive(name, owner, place) for name in names if name or len(names) == 1]

@@ -95,7 +95,7 @@ class Passing(NamedTuple):
     def omitted(self) -> list[Declaration]:
         """The parameters that are left with no value at all."""
         left = self.parameters.keys() - map(str.lower, (*self.arguments, *self.preset))
-        return [one for key in sorted(left) if not (one := self.parameters[key]).has_default]
+        return [one for key in sorted(left) if not (one := self.parameters[key]).has_default] if left else []
 
     def is_read(self, name: str) -> bool:
         """Whether the callee may read the argument."""

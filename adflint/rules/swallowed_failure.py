@@ -290,14 +290,15 @@ def _informed(after: FailurePath) -> set[Activity]:
     failing = after.failing
     later = [one for one in failing.pipeline.activities if one.follows(failing)]
     names = {one.key for one in (failing, *failing.containers)}
-    aware = [
-        one
-        for one in later
-        if any(_asks_how(read.keys, one) and read.name.lower() in names for read in one.references(ReadKind.ACTIVITY))
-    ]
+    aware = [one for one in later if not names.isdisjoint(_asked_about(one))]
     informed = forward_slice([*aware, *(one for one in _with_inner(after.handlers) if one.variable)], later)
     # What an informed choice runs is informed too, and so are the flags that it sets.
     return forward_slice([inner for one in informed for inner in (one, *one.inner())], later)
+
+
+@memoized
+def _asked_about(reader: Activity) -> set[str]:
+    return {read.name.lower() for read in reader.references(ReadKind.ACTIVITY) if _asks_how(read.keys, reader)}
 
 
 def _asks_how(keys: tuple[object, ...], reader: Activity) -> bool:

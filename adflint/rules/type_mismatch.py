@@ -21,6 +21,7 @@ from adflint.rules.api import (
     LOOKUP,
     SET_VARIABLE,
     Activity,
+    Declaration,
     Failure,
     FailureKind,
     Goal,
@@ -36,6 +37,7 @@ from adflint.rules.api import (
     Violation,
     as_object,
     failing_step,
+    memoized,
     parameter_reads,
     paths,
     rule,
@@ -154,14 +156,19 @@ def _setting(
         )
 
 
+@memoized
+def _array_parameters(pipeline: Pipeline) -> dict[str, Declaration]:
+    return {key: one for key, one in pipeline.parameters.items() if one.type == "array"}
+
+
 def _arguments(call: Activity, context: RuleContext) -> Iterator[Violation]:
     """Text or an object for an Array parameter arrives as it is. That does harm where the child needs the array."""
     child = context.factory.child(call)
-    if child is None:
+    if child is None or not (arrays := _array_parameters(child)):
         return
     for name, value in as_object(call.settings.get("parameters")).items():
-        parameter = child.parameters.get(name.lower())
-        if not parameter or parameter.type != "array" or _lacks_its_at(value):
+        parameter = arrays.get(name.lower())
+        if not parameter or _lacks_its_at(value):
             continue
         readers = {(calls, one.reader): None for calls, one in parameter_reads(child, name, context.factory)}
         for (type_, start), (calls, reader) in product(_not_arrays(call, name, value, context), readers):

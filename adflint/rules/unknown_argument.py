@@ -29,6 +29,8 @@ from adflint.rules.api import (
 def check(caller: Resource, context: RuleContext) -> Iterator[Violation]:
     for passing in finished_passings(caller, context.factory):
         callee, undeclared = passing.callee, passing.undeclared()
+        if not undeclared:
+            continue
         empty = {one.name: one for one in passing.omitted()}
         # It looks like a rename, unless more is left out than one explains: those parameters are optional.
         left_out = list(empty) if len(empty) <= len(undeclared) else []

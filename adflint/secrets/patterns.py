@@ -3,6 +3,8 @@
 import re
 from collections.abc import Collection, Iterator
 from functools import cache, lru_cache
+from itertools import compress, repeat
+from operator import contains
 
 from adflint.expressions.embedded import HOLE
 from adflint.model.wording import split_words
@@ -171,11 +173,10 @@ def has_clue(text: str) -> bool:
 def with_clues(texts: Collection[str]) -> set[str]:
     """Those that pass `has_clue`. Searching them all at once rules out most of the words."""
     found: set[str] = set()
-    together = "\0".join(texts).lower()
-    for clue in filter(together.__contains__, _CLUES):
-        if not (test := _CLUES[clue]) or re.search(test, together):
-            holding = (text for text in texts if clue in text.lower())
-            found.update(text for text in holding if not test or re.search(test, text.lower()))
+    lowered = list(map(str.lower, texts))
+    for clue in filter("\0".join(lowered).__contains__, _CLUES):
+        holding = compress(zip(texts, lowered, strict=True), map(contains, lowered, repeat(clue)))
+        found.update(text for text, lower in holding if not _CLUES[clue] or re.search(_CLUES[clue], lower))
     return found
 
 

@@ -199,8 +199,9 @@ def _named(pointer: Pointer, value: Json) -> list[str]:
 def scan(resource: Resource, factory: Factory) -> Scan:
     # Most definitions hold no clue at all, and share most of their strings, so each string is searched once.
     searched, clues = _searched(factory)
-    clues |= with_clues(resource.texts - searched)
-    searched |= resource.texts
+    if new := resource.texts - searched:
+        clues |= with_clues(new)
+        searched |= new
     if clues.isdisjoint(resource.texts):
         return Scan(None)
     activities = resource.activities if isinstance(resource, Pipeline) else ()

@@ -15,8 +15,6 @@ from adflint.model.wording import quoted
 from adflint.service.activity_types import SET_VARIABLE, SWITCH, UNTIL
 from adflint.service.limits import MAX_ACTIVITIES, MAX_BATCH_COUNT, MAX_CASES, MAX_EXPRESSION_LENGTH, MAX_PARAMETERS
 
-_NAMED = (ReadKind.ACTIVITY, ReadKind.VARIABLE)
-
 
 class RefusalKind(StrEnum):
     NESTING = "nesting"
@@ -118,6 +116,8 @@ def _settings(activity: Activity) -> Iterator[Refusal]:
 
 
 def _expressions(activity: Activity) -> Iterator[Refusal]:
+    # Only a Set Variable can read the wrong variable.
+    checked = (ReadKind.ACTIVITY, ReadKind.VARIABLE) if activity.spec is SET_VARIABLE else (ReadKind.ACTIVITY,)
     for site in activity.sites:
         pointer, expression = site.pointer, site.expression
         if len(expression.text) > MAX_EXPRESSION_LENGTH and isinstance(expression.root, Call):
@@ -132,13 +132,13 @@ def _expressions(activity: Activity) -> Iterator[Refusal]:
             message = f'an expression in "{activity.name}" does not parse: {expression.error.message}'
             yield Refusal(RefusalKind.SYNTAX, message, activity, pointer, site=site)
         for reference in expression.references:
-            if reference.kind in _NAMED and (refusal := _read(activity, reference)):
+            if reference.kind in checked and (refusal := _read(activity, reference)):
                 yield refusal._replace(activity=activity, pointer=pointer, site=site, reference=reference)
 
 
 def _is_static_name(pointer: Pointer) -> bool:
     if "referenceName" not in pointer:
-        return pointer[:2] == ("typeProperties", "variableName")
+        return "variableName" in pointer and pointer[:2] == ("typeProperties", "variableName")
     names_a_resource = pointer[0] in ("inputs", "outputs") or pointer[1] in ("pipeline", "dataset")
     return names_a_resource and pointer[2:3] == ("referenceName",)
 
@@ -147,7 +147,7 @@ def _read(activity: Activity, reference: Reference) -> Refusal | None:
     if not reference.name:
         return None
     if reference.kind is ReadKind.VARIABLE:
-        if activity.spec is SET_VARIABLE and reference.name.lower() == activity.variable.lower():
+        if reference.name.lower() == activity.variable.lower():
             return Refusal(
                 RefusalKind.SELF_REFERENCE, f'"{activity.name}" sets the variable "{activity.variable}" from itself'
             )

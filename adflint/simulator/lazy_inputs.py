@@ -70,7 +70,11 @@ def _type(node: Node, owner: Activity | Resource) -> str | None:
 
 
 def _require_accepted(function: Function, node: Call, types: list[str | None]) -> None:
-    for position, found in enumerate(types) if any(function.accepts) else ():
+    if function.surely_takes is None:
+        return
+    for position, found in enumerate(types):
+        if found in function.surely_takes:
+            continue
         place = min(position, len(function.takes) - 1)
         accepted, arg = function.accepts[place], node.args[position]
         possible = {"integer", "float"} if found == "number" else {found} - {"null"}

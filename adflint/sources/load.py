@@ -301,11 +301,10 @@ class _FactoryWithNeighbours(Factory):
         self.unread += group.unread
 
     def find(self, kind: ResourceKind, name: str) -> Resource | None:
-        resource = super().find(kind, name)
+        resource = self._named.get((kind, name.lower()))
         if resource and resource not in self._readable:
             error = shape_error(resource)
             self._readable[resource] = error is None
-            self.unread += (
-                [Unread(error, kind, {one.lower() for one in (resource.name, *resource.aliases)})] if error else []
-            )
+            if error:
+                self.unread.append(Unread(error, kind, {one.lower() for one in (resource.name, *resource.aliases)}))
         return resource if resource and self._readable[resource] else None

@@ -39,7 +39,8 @@ class Locator:
     def __init__(self, document: Document) -> None:
         self._text = document.json_text
         # Each kind of line end becomes one that ends in a line feed and is as long.
-        lines = document.text.replace("\r\n", " \n").replace("\r", "\n").split("\n")
+        text = document.text
+        lines = (text.replace("\r\n", " \n").replace("\r", "\n") if "\r" in text else text).split("\n")
         self._lines = [0, *map(add, accumulate(map(len, lines[:-1])), count(1))]
         self._entries: dict[int, dict[str | int, Extent]] = {}
         self._whole = Extent(self._skip(0), self._skip(0), len(self._text.rstrip()))

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
-from functools import cache
+from functools import cache, lru_cache
 from itertools import starmap, takewhile
 from typing import NamedTuple
 
@@ -275,7 +275,7 @@ def activity_breaches(activity: Activity, factory: Factory) -> list[Breach]:
         words = set(map(str.lower, activity.inventory.texts))
         for dataset in filter(None, (factory.find(use.kind, use.name) for use in dataset_uses(activity))):
             words |= _words_in(dataset)
-        rows = [row for row, signs in _signs_by_row(activity.spec.name) if not any(map(words.isdisjoint, signs))]
+        rows = _rows_for(activity.spec.name, _all_signs(activity.spec.name) & words)
         found += Settings(activity, factory).breaches(rows) if rows else ()
     return found and [one for one in found if one.is_certain or one.row.effect is Consequence.FAILS]
 
@@ -301,6 +301,16 @@ def _sound_heads(factory: Factory) -> set[str]:
 @memoized
 def _words_in(dataset: Resource) -> set[str]:
     return set(map(str.lower, dataset.texts))
+
+
+@lru_cache(maxsize=1024)
+def _rows_for(type_name: str, words: frozenset[str]) -> list[Restriction]:
+    return [row for row, signs in _signs_by_row(type_name) if not any(map(words.isdisjoint, signs))]
+
+
+@cache
+def _all_signs(type_name: str) -> frozenset[str]:
+    return frozenset(word for _, signs in _signs_by_row(type_name) for some in signs for word in some)
 
 
 @cache

@@ -76,8 +76,9 @@ class SqlText:
 def sql_texts(activity: Activity, factory: Factory) -> list[SqlText]:
     """Only those for a database that speaks SQL: a `query` may also be OData, KQL or FetchXML."""
     found = []
+    written = set(activity.inventory.texts) if activity.spec.payloads else ()
     for path, language in activity.spec.payloads.items():
-        if language is Language.SQL and path[-1] in activity.inventory.texts:
+        if path[-1] in written and language is Language.SQL:
             listed = range(len(as_list(activity.settings.get(path[0])))) if EACH in path else [0]
             for pointer in (tuple(at if step == EACH else step for step in path) for at in listed):
                 value = dig(activity.settings, *pointer)
