@@ -6,6 +6,8 @@ import subprocess
 import sys
 import zipfile
 
+import exports
+from adflint.cli import cli
 from helpers import DEMO, ROOT
 
 
@@ -26,8 +28,24 @@ def test_wheel_installs_and_runs_outside_the_checkout(tmp_path):
     def adflint(*args):
         return run("-S", "-m", "adflint", *args, env=environment)
 
-    assert adflint("explain", "swallowed-failure").stdout.startswith("# swallowed-failure")
-    assert "nested-container" in adflint("rules").stdout
-    assert adflint("check", DEMO, "--format", "sarif").returncode == 1
-    assert adflint("report", DEMO, "--output", "report.html").returncode == 0
-    assert adflint("simulate", DEMO, "--scenario", '{"pipeline": "Load sales"}').returncode == 0
+    exports.export(
+        tmp_path / "runs", exports.real_run(1, "Succeeded", exports.row("Copy sales"), pipeline="Load sales")
+    )
+    commands = {
+        "check": ([DEMO, "--format", "sarif"], 1, "swallowed-failure"),
+        "simulate": ([DEMO, "--scenario", '{"pipeline": "Load sales"}'], 0, "Copy sales"),
+        "test": ([DEMO], 0, "passed"),
+        "eval": (["@convertFromUtc('2026-07-01T12:00:00Z', 'GMT Standard Time', 'HH')"], 0, "13"),
+        "report": ([DEMO, "--format", "html"], 0, "</html>"),
+        "diff": ([DEMO, DEMO], 0, "No "),
+        "impact": (["sales.Orders", DEMO], 0, "Copy sales"),
+        "lineage": ([DEMO], 0, "sales.Orders"),
+        "history": (["runs", "--from", DEMO], 0, "1 run"),
+        "rules": ([], 0, "nested-container"),
+        "explain": (["swallowed-failure"], 0, "# swallowed-failure"),
+    }
+    assert list(commands) == cli.list_commands(None)
+    for name, (arguments, code, words) in commands.items():
+        result = adflint(name, *arguments)
+        assert (name, result.returncode) == (name, code), result.stderr
+        assert words in result.stdout

@@ -7,8 +7,9 @@ from urllib.parse import quote
 import pytest
 
 import adflint
+from adflint.graphs.references import reference_graph
 from adflint.reports import FORMATS
-from adflint.secrets.redaction import Redactor, within_reach
+from adflint.secrets.redaction import Redactor
 from adflint.secrets.taint import secrets_of_run
 from adflint.simulator.results import result_of
 from adflint.simulator.scenario import Scenario
@@ -97,7 +98,7 @@ def test_identity_does_not_depend_on_the_value(tmp_path):
 def test_one_file_reaches_its_callers_and_children_only(tmp_path):
     calls = [pipeline(call("Run", child), name=name) for name, child in ("AB", "BC", "CD", "ED")]
     target = load([str(save_factory(tmp_path, *calls) / "pipeline/B.json")]).targets[0]
-    assert {one.name for one in within_reach(target.factory, target.resources)} == {"A", "B", "C"}
+    assert {one.name for one in reference_graph(target.factory).around(target.resources)} == {"A", "B", "C"}
 
 
 @pytest.mark.parametrize(
