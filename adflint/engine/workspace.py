@@ -97,7 +97,7 @@ class Workspace:
         """The same with only the part of the factory that has a say in how the resource runs."""
         part = Factory(self.factory.root, self.context.references.around([resource]), self.factory.service)
         part.surroundings = self.factory.surroundings
-        narrow = Workspace(part, self.settings, self.factory_id)
+        narrow = Workspace(part, self.settings, self.factory_id, self.errors)
         narrow.context.selected = self.context.selected
         return narrow
 

@@ -75,7 +75,6 @@ from adflint.model.json import (
 )
 from adflint.model.memory import memoized
 from adflint.model.pipelines import (
-    BY_NAME,
     COMPLETED,
     FAILED,
     NOT_EVALUATED,
@@ -196,7 +195,6 @@ __all__ = [
     "AUTHORED_KINDS",
     "BLANK",
     "BROKEN",
-    "BY_NAME",
     "CALLS",
     "COMPLETED",
     "CONTAINERS",

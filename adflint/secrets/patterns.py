@@ -100,16 +100,13 @@ _ISSUED = {
 # Every name and pattern above holds one of these words. Common ones count only if their own pattern matches too.
 _CLUES = {
     **dict.fromkeys(("passw", "pwd", "passphrase", "token", "authoriz", "bearer", "code=", "dcredential"), ""),
-    **dict.fromkeys(
-        ("cookie", "private key", "fs.azure.", "curl", "identified by", " -p", "account key", "access key", "api key"),
-        "",
-    ),
+    **dict.fromkeys(("cookie", "fs.azure.", "curl", "identified by", " -p"), ""),
     **dict.fromkeys(_ISSUED, ""),
     "secure": "securestring",
     "secret": r"secret(?<!keyvaultsecret)(?!name|version|s/)",
-    "key": "key(?:(?<=[?&]key)|" + "|".join(f"(?<={one}key)|(?<={one}[_-]key)" for one in _KEYS) + ")",
-    "sig": r"sig(?:nature)?\b",
-    "sas": r"sas\b",
+    "key": "key(?:(?<=[?&]key)|" + "|".join(f"(?<={one}key)|(?<={one}[_. -]key)" for one in _KEYS) + ")",
+    "sig": r"^\W*sig|sig(?:nature)?\b",
+    "sas": r"^\W*sas|sas\b",
     "hook": r"hook(?:s\.slack|\w*/)",
     "basic ": "",
     "://": r"://[^\s/:\0]{1,100}:[^\s/\0]{1,200}@",

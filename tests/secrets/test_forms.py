@@ -65,6 +65,13 @@ def test_secret_after_its_option_in_a_list(tmp_path):
     assert showing(b.save_factory(tmp_path, b.pipeline(step))) == []
 
 
+@pytest.mark.parametrize("name", ["api.key", "Client key", "SasProd", "sig_2", "SasForSales"])
+def test_name_that_is_the_only_sign_of_a_secret(name, tmp_path):
+    step = b.web("Call")
+    step["typeProperties"]["headers"] = {name: S}
+    assert showing(b.save_factory(tmp_path, b.pipeline(step))) == []
+
+
 def test_short_password(tmp_path):
     step = b.web("Call", body="@pipeline().parameters.password")
     b.save_factory(tmp_path, b.pipeline(step, parameters={"password": ("securestring", "q7!")}))
