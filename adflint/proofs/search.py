@@ -181,7 +181,7 @@ class Search:
         """Replay as `simulate` would, and see which of the remaining assumptions the harm rests on."""
         if trace.decisions and self._goal.harm(trace):
             trace = self._run(trace.scenario)
-        if not self._goal.harm(trace):
+        if not self._goal.harm(trace) or self._needs_other_values(trace):
             return None
         distinct = {decision.step.path: decision for decision in trace.decisions}.values()
         if self._rests_on_undocumented(distinct, trace):
@@ -192,6 +192,15 @@ class Search:
             return self._simulate(scenario, REAL)
 
         return Found(trace, distinct, lambda one: self._rests_on(one, trace, replay))
+
+    def _needs_other_values(self, trace: Trace) -> bool:
+        """Two unknowns look different, but not once the assumed branches have made both of them 'failed'."""
+        if not trace.pinned:
+            return False
+        pinned = self._run(trace.scenario._replace(values={**trace.scenario.values, **trace.pinned}))
+        # A value also holds for later executions, so another route shows nothing about this one.
+        same_route = [one.activity for one in pinned.steps] == [one.activity for one in trace.steps]
+        return same_route and not self._goal.harm(pinned)
 
     def _rests_on_undocumented(self, decisions: Iterable[Decision], trace: Trace) -> bool:
         """Whether the harm rests on one of these decisions that the service's documents leave open."""

@@ -94,7 +94,8 @@ class Decider:
         if self._independent or not isinstance(unknown, Unknown):
             return
         self._implied[unknown.term.lower()] = value
-        if not isinstance(unknown, Derived):
+        if not isinstance(unknown, Derived) or unknown.function in (".", "?."):
+            self._trace.pinned[unknown.term] = value
             return
         function, args = unknown.function, unknown.args
         if function == "not":

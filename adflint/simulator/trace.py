@@ -236,6 +236,8 @@ class Trace:
         self.run = run
         self.steps: list[Step] = []
         self.decisions: list[Decision] = []
+        # By term, the inputs that must have one value for the decisions to go as they did.
+        self.pinned: dict[str, Value] = {}
         # What holds of a Filter's unknown result, by its term: the condition, on the first items.
         self.invariants: dict[str, Callable[[], list[Value]]] = {}
         # Set if one of adflint's budgets ended the simulation.

@@ -99,3 +99,24 @@ def test_a_sequential_loop_loses_rows_that_nothing_takes_on(tmp_path, later, los
     stage["typeProperties"]["sink"] = {"type": "AzureSqlSink", "preCopyScript": "TRUNCATE TABLE stage.Orders"}
     loop = b.for_each("Each", "@pipeline().parameters.files", [stage, later], isSequential=True)
     assert len(found(tmp_path, b.pipeline(loop, parameters={"files": "array"}), "loop-overwrites-sink")) == lost
+
+
+@pytest.mark.parametrize(
+    ("condition", "written", "races"),
+    [
+        ("equals(item().status, 'failed')", "status", False),
+        ("and(equals('failed', item().status), item().enabled)", "status", False),
+        ("item().enabled", "enabled", False),
+        ("equals(item().status, 'failed')", "name", True),
+        ("not(equals(item().status, 'failed'))", "status", True),
+        ("or(equals(item().status, 'failed'), equals(item().status, 'late'))", "status", True),
+    ],
+)
+def test_value_that_its_branch_pins_down_is_the_same_in_every_iteration(condition, written, races, tmp_path):
+    steps = [
+        b.set_variable("Keep", "kept", f"@string(item().{written})"),
+        b.web("Use", "Keep", body="@variables('kept')"),
+    ]
+    loop = b.for_each("Each", "@activity('List').output.value", [b.if_("If", f"@{condition}", steps)], after="List")
+    definition = b.pipeline(b.lookup("List", first_row_only=False), loop, variables={"kept": "String"})
+    assert [one["level"] for one in found(tmp_path, definition, "set-variable-race")] == ["error"] * races
