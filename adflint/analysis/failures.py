@@ -65,12 +65,6 @@ def failure_path(failing: Activity) -> FailurePath:
     return FailurePath(failing, tuple(handlers), tuple(regardless), ())
 
 
-def may_be_hidden(failing: Activity) -> bool:
-    """A quick test that passes every failure whose path has a `hidden_by`."""
-    owner = failing.scope.owner
-    return bool(_before_another_arrow(failing.scope) >> failing.index & 1 or (owner and may_be_hidden(owner)))
-
-
 @memoized
 def _before_another_arrow(scope: Scope) -> int:
     """The activities that lead to an arrow other than On success, as bits. A failure of any other fails the list."""

@@ -102,15 +102,13 @@ def _way_to(name: str, missed: Trace, factory: Factory) -> Trace | None:
 
 def choose_pipeline(loaded: Loaded, name: str | None, trigger: str | None = None) -> tuple[Factory, Pipeline]:
     """The pipeline of that name, looked for in the paths first and then in the rest of their factories."""
-    asked = [(factory, one) for factory, resources in loaded.targets for one in resources if isinstance(one, Pipeline)]
-    everything = [(factory, one) for factory, _ in loaded.targets for one in factory.pipelines]
-    if name is None and trigger and len(asked) != 1:
+    if name is None and trigger and len(_pipelines(loaded, None, asked_only=True)) != 1:
         triggers = [one for factory, _ in loaded.targets for one in factory.of_kind(ResourceKind.TRIGGER)]
         require_known("trigger", [trigger], (one.name for one in triggers), "The factory")
         started = {use.name for one in triggers if one.name.lower() == trigger.lower() for use in trigger_targets(one)}
         name = started.pop() if len(started) == 1 else None
-    for candidates in (asked, everything):
-        matches = [pair for pair in candidates if name is None or pair[1].name.lower() == name.lower()]
+    for asked_only in (True, False):
+        matches = _pipelines(loaded, name, asked_only)
         if len(matches) == 1 and (name or not loaded.errors):
             if error := matches[0][0].why_unread(ResourceKind.PIPELINE, matches[0][1].name):
                 raise error
@@ -126,8 +124,20 @@ def choose_pipeline(loaded: Loaded, name: str | None, trigger: str | None = None
     for factory, _ in loaded.targets:
         if name and (error := factory.why_unread(ResourceKind.PIPELINE, name)):
             raise error
-    hint = did_you_mean(name or "", (pipeline.name for _, pipeline in everything))
+    hint = did_you_mean(name or "", (pipeline.name for _, pipeline in _pipelines(loaded, None, asked_only=False)))
     raise UsageError(f'There is no pipeline "{name}".{hint}' if name else "There is no pipeline to run.")
+
+
+def _pipelines(loaded: Loaded, name: str | None, asked_only: bool) -> list[tuple[Factory, Pipeline]]:
+    """Those that have the name, if one is given. A run of many tests asks this once for each."""
+    found = []
+    for factory, asked in loaded.targets:
+        if name is None:
+            candidates = asked if asked_only else factory.resources
+        else:
+            candidates = tuple(one for one in factory.all_named(name) if not asked_only or one in asked)
+        found += [(factory, one) for one in candidates if isinstance(one, Pipeline)]
+    return found
 
 
 def run(factory: Factory, pipeline: Pipeline, data: Mapping[str, Json], mode: Mode = REAL) -> Simulated:

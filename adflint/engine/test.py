@@ -19,7 +19,6 @@ from adflint.engine.workspace import UNUSED, Workspace
 from adflint.model.documents import Json, ReadError, UsageError
 from adflint.model.factories import Factory
 from adflint.model.json import as_text, dig
-from adflint.model.memory import memoized
 from adflint.model.pipelines import Activity, Pipeline
 from adflint.model.resources import Resource
 from adflint.model.wording import quoted
@@ -108,7 +107,7 @@ class Suite:
         wanted, unwanted = (list(_finding(part, loaded, file)) for part in (expect, expect_not))
         result = Verdict(file, data.get("description", ""))
         if {*expect, *expect_not} != {"finding"}:
-            factory, pipeline = _chosen(loaded, data)
+            factory, pipeline = choose_pipeline(loaded, data.get("pipeline"), data.get("trigger"))
             _require_names(expect, factory, pipeline)
             # A fix may have removed what a saved proof names; anywhere else it is a slip that would always pass.
             _require_names({} if "finding" in expect_not else expect_not, factory, pipeline)
@@ -185,26 +184,6 @@ def _folders_above(file: str, path: str) -> Iterator[str]:
             return
 
 
-def _chosen(loaded: Loaded, data: Mapping[str, Json]) -> tuple[Factory, Pipeline]:
-    """A name that only one pipeline has needs no search."""
-    match [pair for pair in _named(loaded, data.get("pipeline", "")) if isinstance(pair[1], Pipeline)]:
-        case [(factory, Pipeline() as pipeline)] if factory.pipeline(pipeline.name):
-            return factory, pipeline
-    return choose_pipeline(loaded, data.get("pipeline"), data.get("trigger"))
-
-
-def _named(loaded: Loaded, name: str) -> list[tuple[Factory, Resource]]:
-    return [(factory, one) for factory, _ in loaded.targets for one in _by_name(factory).get(name.lower(), ())]
-
-
-@memoized
-def _by_name(factory: Factory) -> dict[str, list[Resource]]:
-    found: dict[str, list[Resource]] = {}
-    for one in factory.resources:
-        found.setdefault(one.name.lower(), []).append(one)
-    return found
-
-
 def _require_names(expect: Mapping[str, Json], factory: Factory, pipeline: Pipeline) -> None:
     names = Names(factory, pipeline)
     for part in ("activities", "executions", "inputs", "iterations", "order"):
@@ -221,7 +200,8 @@ def _finding(expect: Mapping[str, Json], loaded: Loaded, file: str) -> Iterator[
             for one in factory.unread:
                 if name.lower() in one.names:
                     raise one.error
-        if not (named := _named(loaded, name)):
+        named = [(factory, one) for factory, _ in loaded.targets for one in factory.all_named(name)]
+        if not named:
             every = (one.name for factory, _ in loaded.targets for one in factory.resources)
             require_known("definition", [name], every, "The factory")
         crashes: list[ReadError] = []

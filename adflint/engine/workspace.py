@@ -108,7 +108,7 @@ class Workspace:
         return self._found[resource]
 
     def check(self, resources: Iterable[Resource]) -> None:
-        """Each rule goes through them all before the next starts, which keeps its code in the processor's cache."""
+        """Each rule goes through them all before the next starts, which measures quicker than the other way round."""
         verdicts = [_Verdicts(one, Suppressions(one, self.settings.ignores)) for one in resources]
         by_kind: dict[ResourceKind, list[_Verdicts]] = {}
         for one in verdicts:

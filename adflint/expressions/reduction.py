@@ -60,9 +60,7 @@ class Reducer(Context):
             part = select(owner, value.key, True, self.facts)
             return value if owner is value.owner and isinstance(part, Input) and part.term == value.term else part
         assert isinstance(value, Derived)
-        # A call's term is slow to write, and few facts are about calls.
-        is_mentioned = value.function in (".", "?.") or value.function.lower() + "(" in self._facts_text
-        given = self.facts.value_of(value) if is_mentioned else value
+        given = self.facts.value_of(value) if value.function in (".", "?.") else self.facts.result_of(value)
         if given is not value or value.function == "unknown" or not value.args:
             return given
         first = self._once(value.args[0], done)

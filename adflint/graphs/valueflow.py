@@ -115,15 +115,7 @@ def is_return_value(read: Reference) -> bool:
 
 
 def return_value_is_read(call: Activity) -> bool:
-    return call.key in _read_for_return_values(call.pipeline)
-
-
-@memoized
-def _read_for_return_values(pipeline: Pipeline) -> set[str]:
-    expressions = (site.expression for one in pipeline.active for site in one.sites)
-    # The text tells the few that can read one.
-    reads = (read for one in expressions if "returnvalue" in one.text.lower() for read in one.references)
-    return {read.name.lower() for read in reads if is_return_value(read)}
+    return any(is_return_value(one.read) for one in reads_of(call.pipeline, ReadKind.ACTIVITY, call.name))
 
 
 def backward_slice(seeds: Iterable[Activity], follows: Callable[[Dependence], object]) -> list[Activity]:

@@ -54,7 +54,6 @@ class Factory:
         self.unread: list[Unread] = []
         self.next_door: Callable[[Resource, ResourceKind, str], str | None] = lambda user, kind, name: None
         self.surroundings = Surroundings("")
-        self._children: dict[Activity, Pipeline | None] = {}
         self._named: dict[tuple[ResourceKind, str], Resource | None] = {}
         for resource in self.resources:
             for name in {name.lower() for name in (resource.name, *resource.aliases)}:
@@ -74,6 +73,17 @@ class Factory:
         """None if the name is missing, and also if several resources share it."""
         return self._named.get((kind, name.lower()))
 
+    def all_named(self, name: str) -> list[Resource]:
+        """Those of any kind, also where several share the name."""
+        return self._by_name.get(name.lower(), [])
+
+    @memoized_property
+    def _by_name(self) -> dict[str, list[Resource]]:
+        found: dict[str, list[Resource]] = {}
+        for one in self.resources:
+            found.setdefault(one.name.lower(), []).append(one)
+        return found
+
     def has(self, kind: ResourceKind, name: str) -> bool:
         return (kind, name.lower()) in self._named
 
@@ -92,9 +102,7 @@ class Factory:
 
     def child(self, call: Activity) -> Pipeline | None:
         """The pipeline that an activity calls, if it is in this factory."""
-        if call not in self._children:
-            self._children[call] = self.pipeline(call.callee) if call.spec.is_call else None
-        return self._children[call]
+        return self.pipeline(call.callee) if call.spec.is_call else None
 
     def awaits(self, call: Activity) -> bool | None:
         """Whether a call waits for its child. None if the file does not say and the documentation disagrees."""

@@ -38,7 +38,7 @@ def memoized(work_out: Callable[Concatenate[Owner, Rest], Result]) -> Callable[C
 
 
 class memoized_property(Generic[Result]):
-    """The same for a property. The standard library's takes a lock on Python 3.11, which triples its cost."""
+    """The same for a property. The standard library's takes a lock on Python 3.11, which is slow."""
 
     def __init__(self, work_out: Callable[[Any], Result]) -> None:
         self._work_out = work_out

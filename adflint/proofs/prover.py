@@ -67,7 +67,7 @@ class Prover:
         if key not in self._traces:
             if len(self._traces) >= _REMEMBERED_RUNS:
                 del self._traces[next(iter(self._traces))]
-            quick = Mode(mode.independent, mode.open_defaults, True, mode.calm, MAX_SEARCH_STEPS)
+            quick = mode._replace(postpone=True, max_steps=MAX_SEARCH_STEPS)
             self._traces[key] = simulate(self.factory, pipeline, scenario, quick)
         return self._traces[key]
 

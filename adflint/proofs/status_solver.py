@@ -121,7 +121,7 @@ def with_failure(failed: Activity) -> list[int]:
 
 def _with_failures(scope: Scope, failed: Collection[Activity]) -> list[int]:
     """Only what comes after them can differ from a clean run."""
-    first = min(one.index for one in failed)
+    first = min((one.index for one in failed), default=len(scope.activities))
     return settle(scope, lambda one: FAILED if one in failed else succeeding(one), clean_statuses(scope)[:first])
 
 
@@ -178,9 +178,7 @@ def plans(wanted: Mapping[Activity, int]) -> Iterator[Plan]:
 def _ways(scope: Scope, wanted: Mapping[Activity, int], most: int) -> list[dict[Activity, int]]:
     failed = [activity for activity, status in wanted.items() if status == FAILED]
     if most == 1:
-        plain = (
-            _with_failures(scope, failed) if failed[1:] else with_failure(*failed) if failed else clean_statuses(scope)
-        )
+        plain = with_failure(*failed) if len(failed) == 1 else _with_failures(scope, failed)
         if all(plain[activity.index] & ~status == 0 for activity, status in wanted.items()):
             return [dict.fromkeys(failed, FAILED)]
     found = list(islice(assignments(scope, wanted, _outside_causes), most))

@@ -11,7 +11,6 @@ from adflint.analysis.failures import (
     failure_path,
     forgotten,
     green_run,
-    may_be_hidden,
     resetters,
 )
 from adflint.analysis.reachability import failure_sources, runs_cleanly
@@ -94,7 +93,7 @@ _SWITCH_ON = Advice(
 )
 def check(pipeline: Pipeline, context: RuleContext) -> Iterator[Violation]:
     for failing in pipeline.active:
-        if not may_be_hidden(failing) or not can_fail(failing, context.factory) or not runs_cleanly(failing):
+        if not can_fail(failing, context.factory) or not runs_cleanly(failing):
             continue
         after = failure_path(failing)
         shape = swallow_kind(after, context.roles) if after.hidden_by else SwallowKind.MEANT

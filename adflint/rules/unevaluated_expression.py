@@ -3,7 +3,6 @@
 import dataclasses
 import re
 from collections.abc import Iterator
-from functools import lru_cache
 
 from adflint.analysis.expression_index import HOLD_EXPRESSIONS, ExpressionSite, call_index
 from adflint.analysis.subexpressions import shown
@@ -64,16 +63,11 @@ _VERSION_1 = r"(?i)(?<![@$#{])\{(?:year|month|day|hour|minute|slice)\}"
 def check(resource: Resource, context: RuleContext) -> Iterator[Violation]:
     if resource.kind is ResourceKind.DATA_FLOW:
         yield from _in_script(data_flow(resource))
-    elif any(map(_has_strays, [text for text in resource.texts if "(" in text])):
+    elif any(map(strays, filter(_may_stray, resource.texts))):
         for activity in resource.active if isinstance(resource, Pipeline) else (None,):
             yield from _strays(resource, activity, context)
     if resource.kind is ResourceKind.DATASET and re.search(_VERSION_1, "\0".join(resource.texts)):
         yield from _version_1_paths(resource)
-
-
-@lru_cache(maxsize=50_000)
-def _has_strays(text: str) -> bool:
-    return _may_stray(text) and bool(strays(text))
 
 
 def _may_stray(text: str) -> bool:

@@ -48,11 +48,7 @@ def refusals(pipeline: Pipeline) -> tuple[Refusal, ...]:
         found += () if scope.sound else _wiring(scope)
     # Inactive activities are exempt from validation.
     for activity in pipeline.active:
-        if activity.branches:
-            found += (*_nesting(activity), *_settings(activity))
-        elif not activity.spec.nests:
-            found += _nesting(activity)
-        found += _expressions(activity) if activity.sites else ()
+        found += (*_nesting(activity), *_settings(activity), *_expressions(activity))
     return tuple(found)
 
 
@@ -116,10 +112,8 @@ def _settings(activity: Activity) -> Iterator[Refusal]:
 
 
 def _expressions(activity: Activity) -> Iterator[Refusal]:
-    # Only a Set Variable can read the wrong variable.
-    checked = (ReadKind.ACTIVITY, ReadKind.VARIABLE) if activity.spec is SET_VARIABLE else (ReadKind.ACTIVITY,)
     for site in activity.sites:
-        pointer, expression = site.pointer, site.expression
+        pointer, expression = site
         if len(expression.text) > MAX_EXPRESSION_LENGTH and isinstance(expression.root, Call):
             size = f"{len(expression.text):,} characters; the limit is {MAX_EXPRESSION_LENGTH:,}"
             yield Refusal(
@@ -132,13 +126,13 @@ def _expressions(activity: Activity) -> Iterator[Refusal]:
             message = f'an expression in "{activity.name}" does not parse: {expression.error.message}'
             yield Refusal(RefusalKind.SYNTAX, message, activity, pointer, site=site)
         for reference in expression.references:
-            if reference.kind in checked and (refusal := _read(activity, reference)):
+            if reference.kind in (ReadKind.ACTIVITY, ReadKind.VARIABLE) and (refusal := _read(activity, reference)):
                 yield refusal._replace(activity=activity, pointer=pointer, site=site, reference=reference)
 
 
 def _is_static_name(pointer: Pointer) -> bool:
     if "referenceName" not in pointer:
-        return "variableName" in pointer and pointer[:2] == ("typeProperties", "variableName")
+        return pointer[:2] == ("typeProperties", "variableName")
     names_a_resource = pointer[0] in ("inputs", "outputs") or pointer[1] in ("pipeline", "dataset")
     return names_a_resource and pointer[2:3] == ("referenceName",)
 
@@ -147,7 +141,7 @@ def _read(activity: Activity, reference: Reference) -> Refusal | None:
     if not reference.name:
         return None
     if reference.kind is ReadKind.VARIABLE:
-        if reference.name.lower() == activity.variable.lower():
+        if activity.spec is SET_VARIABLE and reference.name.lower() == activity.variable.lower():
             return Refusal(
                 RefusalKind.SELF_REFERENCE, f'"{activity.name}" sets the variable "{activity.variable}" from itself'
             )

@@ -1,6 +1,5 @@
 """Where files come from, and their text. Folders on disk, archives and standard input all look alike to the readers."""
 
-import io
 import json
 import os
 import sys
@@ -22,10 +21,8 @@ def read_limited(stream: IO[bytes]) -> bytes:
 
 def read_bytes(file: str, shown: str) -> bytes:
     try:
-        with open(file, "rb", buffering=0) as stream:
-            # Only a plain file has a size, and only that is sure to come whole.
-            size = os.fstat(stream.fileno()).st_size
-            return stream.readall() if 0 < size <= MAX_BYTES else read_limited(io.BufferedReader(stream))
+        with open(file, "rb") as stream:
+            return read_limited(stream)
     except OSError as error:
         dangling = isinstance(error, FileNotFoundError) and os.path.islink(file)
         raise ReadError(
