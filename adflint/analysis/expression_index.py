@@ -1,7 +1,7 @@
 """Where a resource's expressions are written, and their calls sorted by what the expression rules ask about."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from enum import IntEnum, auto
 from functools import lru_cache
 from typing import NamedTuple
@@ -112,20 +112,34 @@ def looks_like_call(text: str) -> bool:
     return bool(re.search(r"(?:^@|@\{)\s*\w+\s*\(", text))
 
 
-def expression_sites(resource: Resource) -> Iterator[ExpressionSite]:
-    """Every expression that can take effect."""
+def expression_sites(resource: Resource, wanted: Callable[[str], object] = bool) -> list[ExpressionSite]:
+    """The expressions that can take effect, if their text is `wanted`. Each text is asked about once."""
+    owners, texts = _written(resource)
+    if not (chosen := set(filter(wanted, texts))):
+        return []
+    return [
+        ExpressionSite(resource, activity, site)
+        for activity, sites in owners
+        for site in sites
+        if site.expression.text in chosen
+    ]
+
+
+@memoized
+def _written(resource: Resource) -> tuple[list[tuple[Activity | None, Sequence[Site]]], set[str]]:
+    """The expressions by the activity that holds them, and all their texts."""
+    owners: list[tuple[Activity | None, Sequence[Site]]]
+    sections = {"parameters": resource.parameters}
     if isinstance(resource, Pipeline):
-        for activity in resource.active:
-            for site in activity.sites:
-                yield ExpressionSite(resource, activity, site)
+        owners, sections["variables"] = [(one, one.sites) for one in resource.active if one.sites], resource.variables
     else:
-        yield from (ExpressionSite(resource, None, site) for site in resource.sites)
+        owners = [(None, resource.sites)]
     # Whether a default is evaluated is undocumented, but a faulty call there is wrong either way.
-    variables = resource.variables if isinstance(resource, Pipeline) else {}
-    for section, declared in (("parameters", resource.parameters), ("variables", variables)):
-        for name, default in ((each.name, each.default) for each in declared.values()):
+    for section, declared in sections.items():
+        for name, _, _, default, _ in declared.values():
             if isinstance(default, str) and "@" in default and looks_like_call(default):
-                yield ExpressionSite(resource, None, Site((section, name, "defaultValue"), parse(default)))
+                owners.append((None, [Site((section, name, "defaultValue"), parse(default))]))
+    return owners, {site.expression.text for _, sites in owners for site in sites}
 
 
 class Topic(IntEnum):
@@ -163,22 +177,17 @@ class CallSite(NamedTuple):
         return self.call.args[self.position]
 
 
-class CallIndex(NamedTuple):
-    expressions: list[ExpressionSite]
-    call_sites: dict[Topic, list[CallSite]]
+def call_sites(resource: Resource, topic: Topic) -> Sequence[CallSite]:
+    return _call_index(resource).get(topic, ())
 
 
 @memoized
-def call_index(resource: Resource) -> CallIndex:
-    found = CallIndex(list(expression_sites(resource)), {})
-    for written in found.expressions:
+def _call_index(resource: Resource) -> dict[Topic, list[CallSite]]:
+    found: dict[Topic, list[CallSite]] = {}
+    for written in expression_sites(resource, _topics):
         for topic, call, position in _topics(written.site.expression.text):
-            found.call_sites.setdefault(topic, []).append(CallSite(written, call, position))
+            found.setdefault(topic, []).append(CallSite(written, call, position))
     return found
-
-
-def call_sites(resource: Resource, topic: Topic) -> list[CallSite]:
-    return call_index(resource).call_sites.get(topic, [])
 
 
 @lru_cache(maxsize=50_000)

@@ -107,10 +107,6 @@ def may_differ(activity: Activity, parts: Sequence[Pointer], loop: Activity) -> 
 
 
 def _reads(activity: Activity, sites: Iterable[Site], kinds: tuple[ReadKind, ...]) -> bool:
-    for site in sites:
-        own_item = activity.item_source(site) is activity
-        if any(
-            read.kind in kinds and not (own_item and read.kind is ReadKind.ITEM) for read in site.expression.references
-        ):
-            return True
-    return False
+    """The item that a Filter's condition reads is its own, and not the loop's."""
+    found = ((site, kind) for site in sites for kind in site.expression.kinds if kind in kinds)
+    return any(kind is not ReadKind.ITEM or activity.item_source(site) is not activity for site, kind in found)

@@ -49,9 +49,12 @@ _UNCLOSED = {
 
 
 class Expression:
-    """A parsed string. With neither a `root` nor an `error`, its syntax is undocumented and its value unknown."""
+    """A parsed string. With neither a `root` nor an `error`, its syntax is undocumented and its value unknown.
 
-    __slots__ = ("__dict__", "calls", "error", "references", "root", "text")
+    `kinds` are those of its `references`.
+    """
+
+    __slots__ = ("__dict__", "calls", "error", "kinds", "references", "root", "text")
 
     def __init__(
         self, text: str, root: Node | None, error: ExpressionError | None = None, calls: Iterable[Call] = ()
@@ -61,6 +64,7 @@ class Expression:
         self.error = error
         self.calls = tuple(calls)
         self.references = references_in(self.calls)
+        self.kinds = {read.kind for read in self.references}
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Expression) and self.text == other.text

@@ -50,19 +50,24 @@ _WHOLE: dict[str, ReadKind] = {
 }
 
 
-@dataclass(slots=True, unsafe_hash=True)
+@dataclass(slots=True, unsafe_hash=True, init=False)
 class Reference:
-    """One read. `name` is as written, and empty if there is none or it is computed. `path` follows the name."""
+    """One read. `name` is as written, and empty if there is none or it is computed. `path` follows the name, and
+    `keys` is that path in lower case, such as `("output", "firstrow", "id")`.
+    """
 
     kind: ReadKind
     name: str
     path: tuple[Selector, ...]
     call: Call
+    keys: tuple[str | int | None, ...]
 
-    @property
-    def keys(self) -> tuple[str | int | None, ...]:
-        """The path in lower case, such as `("output", "firstrow", "id")`."""
-        return tuple([selector.name for selector in self.path])
+    def __init__(self, kind: ReadKind, name: str, path: tuple[Selector, ...], call: Call) -> None:
+        self.kind = kind
+        self.name = name
+        self.path = path
+        self.call = call
+        self.keys = tuple([selector.name for selector in path]) if path else ()
 
 
 def references_in(calls: Iterable[Call]) -> tuple[Reference, ...]:

@@ -6,11 +6,10 @@ because a data flow is one of the service's resources.
 
 from collections.abc import Callable, Iterable, Iterator
 from enum import Enum
-from functools import lru_cache
 from typing import NamedTuple, cast
 
 from adflint.expressions.functions import FUNCTIONS
-from adflint.expressions.parser import parse
+from adflint.expressions.parser import Expression
 from adflint.expressions.references import ReadKind, Reference
 from adflint.expressions.syntax import Call, Node, children, walk
 from adflint.expressions.values import Derived, Unknown, Value
@@ -46,7 +45,7 @@ class Dependence(NamedTuple):
     def flow(self) -> Flow:
         if self.site is None:
             return Flow.CONTROL
-        return Flow.DATA if any(one is self.read for one in data_reads(self.site)) else Flow.TEST
+        return Flow.DATA if any(one is self.read for one in data_reads(self.site.expression)) else Flow.TEST
 
     @property
     def through(self) -> ReadKind | None:
@@ -171,12 +170,17 @@ def parameter_reads(pipeline: Pipeline, name: str, factory: Factory) -> Iterator
             pending += [((*calls, call), one) for one in reversed(reads_of(child, ReadKind.PARAMETER, str(pointer[2])))]
 
 
-def data_reads(site: Site, part: Node | None = None) -> list[Reference]:
-    """The reads whose text may end up in the value of the expression, or of a part of it."""
+@memoized
+def data_reads(expression: Expression) -> list[Reference]:
+    """The reads whose text may end up in its value."""
+    if len(expression.calls) < 2 or expression.root is None:
+        return list(expression.references)
+    return _data_reads_in(expression.root, expression)
+
+
+def _data_reads_in(part: Node, expression: Expression) -> list[Reference]:
     calls: set[int] = set()
-    if len(site.expression.calls) == 1 and part is None:
-        return list(site.expression.references)
-    pending: list[Node] = [part or site.expression.root] if site.expression.root and site.expression.references else []
+    pending = [part]
     for node in pending:
         if not isinstance(node, Call):
             pending += children(node)
@@ -187,7 +191,7 @@ def data_reads(site: Site, part: Node | None = None) -> list[Reference]:
         ):
             calls.add(node.start)
             pending += node.args[node.function == "if" :]
-    return [read for read in site.expression.references if read.call.start in calls]
+    return [read for read in expression.references if read.call.start in calls]
 
 
 def _picks_a_field(call: Call) -> bool:
@@ -237,38 +241,35 @@ def paths(
 
     With `bundles`, also those that a child returns joined with many others.
     """
-    pending = [FlowPath(read, sink, site, (), read, sink.pipeline) for read in data_reads(site, part)]
+    own = _data_reads_in(part, site.expression) if part else data_reads(site.expression)
+    pending = [FlowPath(read, sink, site, (), read, sink.pipeline) for read in own]
     seen: set[tuple[Activity, Pointer, int]] = set()
+    yield from pending
     for path in pending:
-        yield path
+        start = path.last.call.start
         for supplier, prefix, before in _steps_back(path, factory, into_callers):
-            if (supplier, prefix, path.last.call.start) not in seen:
-                seen.add((supplier, prefix, path.last.call.start))
-                for at, reads in _reads_by_setting(supplier).get(prefix, ()):
-                    # A child may return many values in one text, of which its caller takes any.
-                    if bundles or not (before.calls and len(reads) > 2):
-                        via = (supplier, *path.via)
-                        pending += [
-                            FlowPath(one, supplier, at, via, *before[4:]) for one in reads if one.kind in _FOLLOWED
-                        ]
-
-
-@lru_cache(maxsize=50_000)
-def _followed_reads(text: str) -> list[Reference]:
-    """Its reads of data, if it has any that lead further."""
-    site = Site((), parse(text))
-    return data_reads(site) if any(read.kind in _FOLLOWED for read in site.expression.references) else []
+            if (supplier, prefix, start) in seen:
+                continue
+            seen.add((supplier, prefix, start))
+            for at in _sites_by_setting(supplier).get(prefix, ()):
+                reads = data_reads(at.expression)
+                # A child may return many values in one text, of which its caller takes any.
+                for read in reads if bundles or not (before.calls and len(reads) > 2) else ():
+                    if read.kind in _FOLLOWED:
+                        pending.append(FlowPath(read, supplier, at, (supplier, *path.via), *before[4:]))
+                        yield pending[-1]
 
 
 @memoized
-def _reads_by_setting(activity: Activity) -> dict[Pointer, list[tuple[Site, list[Reference]]]]:
-    """The reads of data in each expression, under the first one and two steps of its path in lower case."""
-    found: dict[Pointer, list[tuple[Site, list[Reference]]]] = {}
+def _sites_by_setting(activity: Activity) -> dict[Pointer, list[Site]]:
+    """The expressions that lead further, under the first one and two steps of their path in lower case."""
+    found: dict[Pointer, list[Site]] = {}
     for site in activity.sites:
-        if reads := _followed_reads(site.expression.text):
-            path = tuple([step.lower() if isinstance(step, str) else step for step in site.pointer[1:3]])
-            for prefix in {path, path[:1]}:
-                found.setdefault(prefix, []).append((site, reads))
+        if not _FOLLOWED.isdisjoint(site.expression.kinds):
+            prefix: Pointer = ()
+            for step in site.pointer[1:3]:
+                prefix += (step.lower() if isinstance(step, str) else step,)
+                found.setdefault(prefix, []).append(site)
     return found
 
 
@@ -277,7 +278,7 @@ def _calls_that_read_for(pipeline: Pipeline, factory: Factory) -> dict[str | int
     """For each parameter, the calls whose argument reads something. A shared logger has hundreds of callers."""
     found: dict[str | int, list[Activity]] = {}
     for call in reference_graph(factory).callers(pipeline):
-        for prefix in _reads_by_setting(call):
+        for prefix in _sites_by_setting(call):
             if len(prefix) == 2 and prefix[0] == "parameters":
                 found.setdefault(prefix[1], []).append(call)
     return found

@@ -5,7 +5,7 @@ from functools import lru_cache
 from itertools import combinations
 from typing import NamedTuple
 
-from adflint.analysis.expression_index import HOLD_EXPRESSIONS, ExpressionSite, call_index
+from adflint.analysis.expression_index import HOLD_EXPRESSIONS, ExpressionSite, expression_sites
 from adflint.analysis.subexpressions import StepEvaluator, prove_value, shown
 from adflint.analysis.types import types_in
 from adflint.expressions.inference import infer
@@ -60,7 +60,7 @@ class _Constant(NamedTuple):
     advice=Advice(Impact.SILENCE, "Correct the conditions in {where}", "The check gives one answer whatever happens."),
 )
 def check(resource: Resource, context: RuleContext) -> Iterator[Violation]:
-    for written in call_index(resource).expressions:
+    for written in expression_sites(resource, _constants):
         for found in _constants(written.text) if not written.is_default else ():
             if found.number and found.number.function == "activity" and not _is_a_count(found.number, resource):
                 continue

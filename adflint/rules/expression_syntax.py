@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from adflint.analysis.expression_index import HOLD_EXPRESSIONS, ExpressionSite, call_index, looks_like_call
+from adflint.analysis.expression_index import HOLD_EXPRESSIONS, ExpressionSite, expression_sites, looks_like_call
 from adflint.edits.draft import Draft, NoFix
 from adflint.edits.expressions import text_at, where
 from adflint.edits.outcomes import admission, run_status
@@ -58,7 +58,7 @@ _MOST_SLIPS = 200
 
 @rule(Group.EXPRESSIONS, ERROR, "An expression does not parse", kinds=HOLD_EXPRESSIONS)
 def check(resource: Resource, context: RuleContext) -> Iterator[Violation]:
-    for written in call_index(resource).expressions:
+    for written in expression_sites(resource, lambda text: parse(text).error):
         error = written.site.expression.error
         if not error or isinstance(error, LimitError) or _is_no_expression(written, error):
             continue

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from adflint.analysis.expression_index import HOLD_EXPRESSIONS, ExpressionSite, Topic, call_index, call_sites
+from adflint.analysis.expression_index import HOLD_EXPRESSIONS, ExpressionSite, Topic, call_sites, expression_sites
 from adflint.analysis.subexpressions import prove_failure
 from adflint.expressions.errors import ErrorKind
 from adflint.expressions.references import SYSTEM_VARIABLES, ReadKind
@@ -53,7 +53,7 @@ def check(resource: Resource, context: RuleContext) -> Iterator[Violation]:
             elif written.is_default and call.function.startswith("trigger"):
                 yield from _as_default(resource, written, call, context)
         return
-    for written in call_index(resource).expressions:
+    for written in expression_sites(resource):
         for call in written.site.expression.calls:
             if call.function in _PIPELINE_ONLY and not written.is_default and not _is_lent(resource, call):
                 yield _outside_a_pipeline(written, call, context)

@@ -1,8 +1,9 @@
 """A parameter, variable or activity that is read or set, but does not exist."""
 
 from collections.abc import Iterator, Mapping
+from functools import partial
 
-from adflint.analysis.expression_index import ExpressionSite, call_index
+from adflint.analysis.expression_index import ExpressionSite, expression_sites
 from adflint.analysis.subexpressions import prove_failure
 from adflint.expressions.errors import ErrorKind
 from adflint.expressions.parser import parse
@@ -50,17 +51,19 @@ _KINDS = {
     kinds=(ResourceKind.PIPELINE, ResourceKind.DATASET, ResourceKind.LINKED_SERVICE),
 )
 def check(resource: Resource, context: RuleContext) -> Iterator[Violation]:
-    expressions = call_index(resource).expressions
-    declared = _declared(resource, context.factory) if expressions else {}
-    for written in expressions:
-        for read in written.site.expression.references:
-            names = declared.get(read.kind)
-            if names is None or read.name.lower() in names or not read.name or written.is_default:
-                continue
+    declared = _declared(resource, context.factory) if isinstance(resource, Pipeline) or resource.sites else {}
+    undeclared = partial(_undeclared, declared)
+    for written in expression_sites(resource, undeclared):
+        for read in () if written.is_default else undeclared(written.text):
             if evidence := _evidence(written, read, context):
-                yield _fault(written, read.kind, read.name, names, evidence, written.at(read.call))
+                yield _fault(written, read.kind, read.name, declared[read.kind], evidence, written.at(read.call))
     if isinstance(resource, Pipeline):
         yield from _targets(resource, context)
+
+
+def _undeclared(declared: Mapping[ReadKind | None, Mapping[str, str]], text: str) -> list[Reference]:
+    reads = parse(text).references
+    return [one for one in reads if one.kind in declared and one.name.lower() not in declared[one.kind] and one.name]
 
 
 def _declared(resource: Resource, factory: Factory) -> dict[ReadKind | None, Mapping[str, str]]:

@@ -4,7 +4,7 @@ import dataclasses
 import re
 from collections.abc import Iterator
 
-from adflint.analysis.expression_index import HOLD_EXPRESSIONS, ExpressionSite, call_index
+from adflint.analysis.expression_index import HOLD_EXPRESSIONS, ExpressionSite, expression_sites
 from adflint.analysis.subexpressions import shown
 from adflint.edits.draft import Draft, NoFix, expression
 from adflint.edits.expressions import replace_text, stretch_of, text_at, where
@@ -150,7 +150,7 @@ def _in_script(flow: DataFlow) -> Iterator[Violation]:
 
 def _is_replaced_later(written: ExpressionSite, text: str) -> bool:
     """Whether it is a template's marker, which some replace() looks for."""
-    calls = (call for one in call_index(written.resource).expressions for call in one.site.expression.calls)
+    calls = (call for one in expression_sites(written.resource) for call in one.site.expression.calls)
     sought = [call.args[1] for call in calls if call.function == "replace" and len(call.args) == 3]
     return any(isinstance(one, Literal) and isinstance(one.value, str) and text in one.value for one in sought)
 

@@ -229,7 +229,7 @@ def exposures(pipeline: Pipeline, factory: Factory) -> Iterator[Exposure]:
     }
     for activity in pipeline.active if _may_hold_a_secret(factory)(pipeline) else ():
         for site in _logged_sites(activity):
-            if kinds.isdisjoint([read.kind for read in site.expression.references]):
+            if kinds.isdisjoint(site.expression.kinds):
                 continue
             flags, parameter = _missing_flags(activity, site), _plain_parameter(activity, site, factory)
             for path in paths(activity, site, factory, False) if flags or parameter else ():
