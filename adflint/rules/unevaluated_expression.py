@@ -63,7 +63,7 @@ _VERSION_1 = r"(?i)(?<![@$#{])\{(?:year|month|day|hour|minute|slice)\}"
 def check(resource: Resource, context: RuleContext) -> Iterator[Violation]:
     if resource.kind is ResourceKind.DATA_FLOW:
         yield from _in_script(data_flow(resource))
-    elif any(map(strays, filter(_may_stray, resource.texts))):
+    elif any(map(strays, filter(_may_stray, [text for text in resource.texts if "(" in text]))):
         for activity in resource.active if isinstance(resource, Pipeline) else (None,):
             yield from _strays(resource, activity, context)
     if resource.kind is ResourceKind.DATASET and re.search(_VERSION_1, "\0".join(resource.texts)):

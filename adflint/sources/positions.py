@@ -1,8 +1,9 @@
-"""Finds a value's line and column. It scans only the objects on the way there, and each of them once."""
+"""Finds a value's line and column. It scans only the objects on the way there, and no further than it must."""
 
 import json
 import re
 from bisect import bisect_right
+from collections.abc import Iterator
 from itertools import accumulate, count
 from operator import add
 from typing import NamedTuple
@@ -12,8 +13,6 @@ from adflint.model.memory import memoized
 
 _SPACE = re.compile(r"[\s,:]*")
 JSON_CHARACTER = re.compile(r"\\u[dD][89abAB]..\\u[dD][c-fC-F]..|\\u....|\\.|.", re.DOTALL)
-_ON_THE_WAY = ("properties", "activities")
-_MOST_NESTED = 2
 _DECODER = json.JSONDecoder(strict=False)
 
 
@@ -23,6 +22,10 @@ class Extent(NamedTuple):
     key: int
     start: int
     end: int
+
+
+# Where its key and its value start.
+_Member = tuple[int, int]
 
 
 class Confidential(Document):
@@ -42,40 +45,44 @@ class Locator:
         text = document.text
         lines = (text.replace("\r\n", " \n").replace("\r", "\n") if "\r" in text else text).split("\n")
         self._lines = [0, *map(add, accumulate(map(len, lines[:-1])), count(1))]
-        self._entries: dict[int, dict[str | int, Extent]] = {}
-        self._whole = Extent(self._skip(0), self._skip(0), len(self._text.rstrip()))
-        # Where each object or list that has been scanned ends.
-        self._ends: dict[int, int] = {}
+        # By where an object or a list starts: the members that have been met, and those to come.
+        self._scans: dict[int, tuple[dict[str | int, _Member], Iterator[tuple[str | int, _Member]]]] = {}
+        self._ends = {self._skip(0): len(self._text.rstrip())}
         self._generated = bool(document.fix_instead)
 
     def _skip(self, at: int) -> int:
         space = _SPACE.match(self._text, at)
         return space.end() if space else at
 
-    def entries(self, start: int, nested: int = 0) -> dict[str | int, Extent]:
-        """The members of the object or list that starts there."""
-        if start not in self._entries:
-            entries = self._entries[start] = {}
-            opening = self._text[start : start + 1]
-            at = self._skip(start + 1)
-            while opening in ("{", "[") and self._text[at] not in "]}":
-                name: str | int = len(entries)
-                key = at
-                if opening == "{":
-                    name, at = _DECODER.raw_decode(self._text, at)
-                    at = self._skip(at)
-                end = self._end(at, name in _ON_THE_WAY and nested < _MOST_NESTED, nested)
-                entries[name] = Extent(key, at, end)
-                at = self._skip(end)
-            self._ends[start] = at + 1
-        return self._entries[start]
-
-    def _end(self, start: int, on_the_way: bool, nested: int) -> int:
-        """What most pointers lead through is scanned at once, rather than skipped now and scanned again later."""
-        if not (on_the_way and self._text[start] in "{["):
-            return _DECODER.raw_decode(self._text, start)[1]
-        self.entries(start, nested + 1)
+    def _end(self, start: int) -> int:
+        if start not in self._ends:
+            self._ends[start] = _DECODER.raw_decode(self._text, start)[1]
         return self._ends[start]
+
+    def _scan(self, start: int) -> Iterator[tuple[str | int, _Member]]:
+        """A value is skipped only when the next one is asked for."""
+        opening, at = self._text[start : start + 1], self._skip(start + 1)
+        for position in count() if opening in ("{", "[") else ():
+            name, key = position, at
+            if self._text[at] in "]}":
+                return
+            if opening == "{":
+                name, at = _DECODER.raw_decode(self._text, at)
+                at = self._skip(at)
+            yield name, (key, at)
+            at = self._skip(self._end(at))
+
+    def _members(self, start: int, until: str | int | None = None) -> dict[str | int, _Member]:
+        if start not in self._scans:
+            self._scans[start] = {}, self._scan(start)
+        met, coming = self._scans[start]
+        while until not in met and (member := next(coming, None)):
+            met[member[0]] = member[1]
+        return met
+
+    def entries(self, start: int) -> dict[str | int, Extent]:
+        """The members of the object or list that starts there."""
+        return {name: Extent(key, at, self._end(at)) for name, (key, at) in self._members(start).items()}
 
     def extent(self, pointer: Pointer) -> Extent:
         """Where the value stands.
@@ -83,14 +90,14 @@ class Locator:
         A missing step is passed over and keys may be spelt in another case style, which lets one pointer
         serve flattened and snake-case files too, and leads to the nearest value that is there.
         """
-        extent = self._whole
+        key = start = self._skip(0)
         for step in pointer:
-            entries = self.entries(extent.start)
-            found = entries.get(step)
-            if found is None and isinstance(step, str) and 0 not in entries:
-                found = next((one for key, one in entries.items() if _plain(str(key)) == _plain(step)), None)
-            extent = found or extent
-        return extent
+            members = self._members(start, step)
+            found = members.get(step)
+            if found is None and isinstance(step, str) and 0 not in members:
+                found = next((one for name, one in members.items() if _plain(str(name)) == _plain(step)), None)
+            key, start = found or (key, start)
+        return Extent(key, start, self._end(start))
 
     def line(self, number: int) -> tuple[int, int]:
         """The offsets at which a line starts, and at which the next one does."""
