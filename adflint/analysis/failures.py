@@ -16,7 +16,7 @@ from adflint.proofs.goals import NO_LINES, Goal, Refuted, Remark, Undecided
 from adflint.proofs.prover import Prover, Witness
 from adflint.proofs.search import other_answers
 from adflint.proofs.status_solver import clean_statuses, with_failure
-from adflint.service.activity_types import CHOICES, FAIL, FOR_EACH, SET_VARIABLE
+from adflint.service.activity_types import CHOICES, FAIL, SET_VARIABLE
 from adflint.simulator.decisions import answer_for
 from adflint.simulator.dependencies import deciders, scope_status
 from adflint.simulator.narration import describe_decision, premises, shorten, verdict
@@ -140,7 +140,7 @@ def green_run(after: FailurePath) -> Goal:
 
 def resetters(after: FailurePath) -> list[Activity]:
     """The Set Variables in the same ForEach with which a good item overwrites what a handler has set."""
-    loop = next((one for one in after.failing.containers if one.spec is FOR_EACH), None)
+    loop = after.failing.loop
     flags = [one for one in after.handlers if one.spec is SET_VARIABLE and loop in one.containers]
     writers = (one for flag in flags for one in flag.pipeline.writers(flag.variable))
     return [one for one in writers if loop in one.containers and runs_cleanly(one)]
@@ -154,8 +154,7 @@ def forgotten(after: FailurePath, reporters: Sequence[Activity] = ()) -> Iterato
         shown = None if any(map(trace.runs_of, reporters)) else green.harm(trace)
         return [*shown, *(step for one in writers for step in trace.runs_of(one)[-1:])] if shown else None
 
-    if writers:
-        loop = next(one for one in failing.containers if one.spec is FOR_EACH)
+    if writers and (loop := failing.loop):
         outcomes = {failing: (FAILS, Outcome(duration=3600))}
         yield Goal(failing.pipeline, harm, outcomes=outcomes, answers={loop: (2,)}, any_error=True)
 

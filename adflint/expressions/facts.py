@@ -8,6 +8,7 @@ from adflint.expressions.values import Derived, Unknown, Value
 
 _EXECUTION = re.compile(r"(?<=\))#\d+")
 _FEW = 20
+_SIZES = ("length(", "contains(")
 
 
 @lru_cache(maxsize=4096)
@@ -40,6 +41,10 @@ class Facts(dict[str, Value]):
         if not self or (len(self) < _FEW and f"{call.function.lower()}(" not in "".join(self)):
             return call
         return self.value_of(call)
+
+    def say_missing(self) -> bool:
+        """Whether any says that something is empty or lacks a key. Few say that anything is false or zero."""
+        return 0 in self.values() and any(term.startswith(_SIZES) and value == 0 for term, value in self.items())
 
     def mention(self, unknown: Unknown) -> bool:
         """Whether any fact is about this value or a part of it."""

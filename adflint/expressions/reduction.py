@@ -20,7 +20,7 @@ class Reducer(Context):
     def __init__(self, facts: Facts) -> None:
         super().__init__()
         self.facts = facts
-        self._facts_text = ""
+        self._says_missing = False
         # Grows with the values visited and the facts searched, so that a caller can keep to a budget.
         self.work = 0
 
@@ -29,12 +29,12 @@ class Reducer(Context):
 
     def reduce(self, value: Value) -> Value:
         """Raises `ExpressionError` if the facts would make the expression fail."""
-        self._facts_text = "\0".join(self.facts)
+        self._says_missing = self.facts.say_missing()
         done: dict[int, Value] = {}
         try:
             return self._once(value, done)
         finally:
-            self.work += (1 + len(done)) * (1 + len(self._facts_text) // 4000) + len(self.facts) // 100
+            self.work += (1 + len(done)) * (1 + sum(map(len, self.facts)) // 4000) + len(self.facts) // 100
 
     def reduce_all(self, values: list[Value]) -> list[Value]:
         return cast("list[Value]", self.reduce(values))
@@ -51,12 +51,9 @@ class Reducer(Context):
         if isinstance(value, list):
             return [self._once(item, done) for item in value]
         if isinstance(value, Input):
-            if value.owner is None:
+            owner = value.owner and self._once(value.owner, done)
+            if value.owner is None or (owner is value.owner and not self._says_missing):
                 return self.facts.value_of(value)
-            owner = self._once(value.owner, done)
-            term = value.owner.term
-            if owner is value.owner and term.lower() not in self._facts_text and "#" not in term:
-                return value
             part = select(owner, value.key, True, self.facts)
             return value if owner is value.owner and isinstance(part, Input) and part.term == value.term else part
         assert isinstance(value, Derived)

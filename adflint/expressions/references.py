@@ -50,7 +50,7 @@ _WHOLE: dict[str, ReadKind] = {
 }
 
 
-@dataclass(slots=True, unsafe_hash=True, init=False)
+@dataclass(slots=True, eq=False, init=False)
 class Reference:
     """One read. `name` is as written, and empty if there is none or it is computed. `path` follows the name, and
     `keys` is that path in lower case, such as `("output", "firstrow", "id")`.

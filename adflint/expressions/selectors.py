@@ -48,10 +48,9 @@ def _part(owner: Input, key: str | int, safe: bool, facts: Facts) -> Value:
     field = shape.fields.get(lower, ANYTHING)
     if not isinstance(field, Shape):
         return facts.value_of(field) if isinstance(field, Unknown) else field
-    # Few scenarios say that anything is false or zero, and that is quicker to ask.
     if lower in shape.absent or (
         facts
-        and 0 in facts.values()
+        and facts.say_missing()
         and (facts.about(has_term(owner, key)) is False or facts.about(length_term(owner)) == 0)
     ):
         if safe:

@@ -1,6 +1,7 @@
 """The tree of a parsed expression. Offsets count characters from the start of the whole string.
 
-Nodes are shared and never changed. They are not frozen, or named tuples, because those are slower to make or to read.
+Nodes are shared and never changed, and each equals only itself. They are not frozen, or named tuples, because those
+are slower to make or to read.
 """
 
 from __future__ import annotations
@@ -9,14 +10,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 
-@dataclass(slots=True, unsafe_hash=True)
+@dataclass(slots=True, eq=False)
 class Literal:
     value: str | int | float | bool | None
     start: int
     end: int
 
 
-@dataclass(slots=True, unsafe_hash=True, init=False)
+@dataclass(slots=True, eq=False, init=False)
 class Selector:
     """`.name`, `[key]`, or either after the null-safe `?`. `name` is the key in lower case; None if it is computed."""
 
@@ -31,7 +32,7 @@ class Selector:
         self.name = value.lower() if isinstance(value, str) else value if isinstance(value, int) else None
 
 
-@dataclass(slots=True, unsafe_hash=True)
+@dataclass(slots=True, eq=False)
 class Call:
     """A call and the selectors that follow it. `function` is in lower case, `spelling` as written."""
 
@@ -43,7 +44,7 @@ class Call:
     end: int
 
 
-@dataclass(slots=True, unsafe_hash=True)
+@dataclass(slots=True, eq=False)
 class Interpolation:
     """Text with `@{...}` in it. The text between the expressions is held as literals."""
 

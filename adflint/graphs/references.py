@@ -106,7 +106,7 @@ def own_uses(owner: Activity | Resource) -> list[Use]:
             holder = pointer[:-1] if kind is ResourceKind.PIPELINE else pointer
             name = as_text(unwrap(reference["referenceName"]))
             found.append(Use(user, activity, kind, name, holder, (*pointer, "referenceName")))
-    if activity and not _ID_KEYS.isdisjoint(activity.inventory.texts):
+    if activity and ("externalReferences" in activity.raw or not activity.settings.keys().isdisjoint(_ID_KEYS)):
         for pointer, kind in _IDS.items():
             if name := as_text(unwrap(dig(activity.raw, *pointer))):
                 found.append(Use(user, activity, kind, name, pointer[:-1], pointer))

@@ -102,7 +102,7 @@ class Factory:
 
     def child(self, call: Activity) -> Pipeline | None:
         """The pipeline that an activity calls, if it is in this factory."""
-        return self.pipeline(call.callee) if call.callee else None
+        return self.pipeline(call.callee) if call.spec.is_call else None
 
     def awaits(self, call: Activity) -> bool | None:
         """Whether a call waits for its child. None if the file does not say and the documentation disagrees."""

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Concatenate, Generic, ParamSpec, TypeVar,
 Owner = TypeVar("Owner")
 Result = TypeVar("Result")
 Rest = ParamSpec("Rest")
+_UNKNOWN: Any = object()
 
 
 def memoized(work_out: Callable[Concatenate[Owner, Rest], Result]) -> Callable[Concatenate[Owner, Rest], Result]:
@@ -26,10 +27,10 @@ def memoized(work_out: Callable[Concatenate[Owner, Rest], Result]) -> Callable[C
 
     def recall(*given: object) -> Result:
         store = (given[at] or given[0]).__dict__
-        known: dict[object, Result] = store.get(name) or store.setdefault(name, {})
-        if given not in known:
-            known[given] = call(*given)
-        return known[given]
+        known: dict[object, Result] = store[name] if name in store else store.setdefault(name, {})
+        if (result := known.get(given, _UNKNOWN)) is _UNKNOWN:
+            result = known[given] = call(*given)
+        return result
 
     parameters = call.__code__.co_varnames[: call.__code__.co_argcount]
     at = parameters.index("factory") if "factory" in parameters else 0

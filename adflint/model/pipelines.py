@@ -130,7 +130,7 @@ class Activity:
 
     __slots__ = (
         *("__dict__", "ancestry", "branches", "callee", "containers", "description", "edges", "enabled", "inactive"),
-        *("index", "key", "mark", "name", "pipeline", "pointer", "raw", "scope", "sets_return_value"),
+        *("index", "key", "loop", "mark", "name", "pipeline", "pointer", "raw", "scope", "sets_return_value"),
         *("settings", "spec", "successors", "type", "variable"),
     )
 
@@ -156,6 +156,8 @@ class Activity:
         # The containers around it, innermost first, and whether they and it are all active.
         self.containers: list[Activity] = [owner, *owner.containers] if owner else []
         self.enabled: bool = not self.inactive and (owner is None or owner.enabled)
+        # The innermost ForEach around it.
+        self.loop: Activity | None = owner and (owner if owner.spec is FOR_EACH else owner.loop)
         # The status that an inactive activity stands in with.
         self.mark = BY_NAME.get(as_text(raw.get("onInactiveMarkAs")).lower(), SUCCEEDED) if self.inactive else SUCCEEDED
         self.edges: tuple[Edge, ...] = ()
@@ -208,7 +210,7 @@ class Activity:
         """The activity whose items `item()` reads in one of its expressions."""
         if self.spec is FILTER and site.pointer[1:2] == ("condition",):
             return self
-        return next((outer for outer in self.containers if outer.spec is FOR_EACH), None)
+        return self.loop
 
     def references(self, kind: ReadKind | None = None) -> list[Reference]:
         """What its expressions read, or only the reads of one kind."""

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable, Sequence
 
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+
 
 def quoted(names: Sequence[str], joiner: str = "and", most: int = 4) -> str:
     """`"A", "B" and "C"`; a long list ends in a count."""
@@ -48,4 +50,4 @@ def has_placeholder(name: str) -> bool:
 
 def split_words(name: str) -> list[str]:
     """The words of a name in lower case: usp_LogETLError gives usp, log, etl and error."""
-    return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name)]
+    return list(map(str.lower, _WORD.findall(name)))

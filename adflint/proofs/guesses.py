@@ -22,6 +22,7 @@ _PLAIN: dict[str | None, list[Value]] = {
 }
 _COMPARISONS = frozenset({"equals", "greater", "greaterOrEquals", "less", "lessOrEquals"})
 _READS = frozenset({".", "?.", "first", "last"})
+_READINGS = _READS | {"json", "string", "length", "contains"}
 # Over these, the constants and their neighbours cover every case, so a failed search is a refutation.
 _COVERED = _COMPARISONS | {"and", "or", "not", "if", "bool", "empty", "length", "int", "toLower", "toUpper", "contains"}
 
@@ -44,7 +45,7 @@ def root_of(unknown: Value) -> Input | None:
     # A term that had to be shortened cannot be written in a scenario.
     if isinstance(unknown, Derived) and (len(unknown.term) > 200 or "(..." in unknown.term):
         return None
-    while isinstance(unknown, Derived) and unknown.function in (*_READS, "json", "string", "length", "contains"):
+    while isinstance(unknown, Derived) and unknown.function in _READINGS:
         if not all(map(is_known, unknown.args[1:])):
             return None
         unknown = unknown.args[0]

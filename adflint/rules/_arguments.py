@@ -166,11 +166,14 @@ def _through_flow(call: Activity, flow: DataFlow, factory: Factory) -> Iterator[
 
 @memoized
 def finished_passings(caller: Resource, factory: Factory) -> list[Passing]:
-    """Of an activity that lacks a required setting, invalid-definition says all that there is to say."""
+    """Those whose arguments are not just the parameters, other than those of an activity that lacks a required setting.
+    Of that, invalid-definition says all that there is to say.
+    """
     return [
         one
         for one in passings(caller, factory)
-        if (one.omitted() or one.undeclared()) and not (one.activity and missing_settings(one.activity, factory))
+        if one.parameters.keys() != set(map(str.lower, one.arguments))
+        if not (one.activity and missing_settings(one.activity, factory))
     ]
 
 

@@ -9,7 +9,6 @@ from adflint.expressions.references import SYSTEM_VARIABLES, ReadKind
 from adflint.expressions.syntax import Call, Literal
 from adflint.rules.api import (
     ERROR,
-    FOR_EACH,
     NOTE,
     STATIC,
     WARNING,
@@ -82,15 +81,11 @@ def _outside_a_pipeline(written: ExpressionSite, call: Call, context: RuleContex
 
 def _has(user: Activity, call: Call) -> bool:
     if call.function == "item":
-        return _in_a_loop(user)
+        return user.loop is not None
     name = call.args[0].value if call.args and isinstance(call.args[0], Literal) else None
     if not isinstance(name, str):
         return True
     return name.lower() in user.pipeline.variables if call.function == "variables" else bool(user.pipeline.find(name))
-
-
-def _in_a_loop(activity: Activity) -> bool:
-    return any(outer.spec is FOR_EACH for outer in activity.containers)
 
 
 def _is_offered(activity: Activity, written: ExpressionSite, call: Call) -> bool:

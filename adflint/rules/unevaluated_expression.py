@@ -51,7 +51,7 @@ from adflint.rules.api import (
 
 _SEARCHES = ("replace", "instr", "split")
 _PATHS = ("folderPath", "fileName", "key", "prefix")
-_VERSION_1 = r"(?i)(?<![@$#{])\{(?:year|month|day|hour|minute|slice)\}"
+_VERSION_1 = r"\{(?<![@$#{]\{)(?i:year|month|day|hour|minute|slice)\}"
 
 
 @rule(
@@ -72,13 +72,13 @@ def check(resource: Resource, context: RuleContext) -> Iterator[Violation]:
 
 def _may_stray(text: str) -> bool:
     """Nearly every expression is well formed and has one @, at its start."""
-    return "(" in text and (text.rfind("@") != 0 or ("'" in text and bool(UNMARKED_READ.search(text))))
+    return text.rfind("@") != 0 or ("'" in text and bool(UNMARKED_READ.search(text)))
 
 
 def _strays(resource: Resource, activity: Activity | None, context: RuleContext) -> Iterator[Violation]:
     for pointer, text in strings_in(activity.raw if activity else resource.properties, (), NOT_SENT):
         sent = pointer[0] not in NOT_EVALUATED if activity else pointer[0] in EVALUATED
-        for stray in strays(text) if sent and _may_stray(text) else ():
+        for stray in strays(text) if sent and "(" in text and _may_stray(text) else ():
             yield from _stray(ExpressionSite(resource, activity, Site(pointer, parse(text))), stray, context)
 
 

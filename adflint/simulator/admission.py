@@ -15,6 +15,8 @@ from adflint.model.wording import quoted
 from adflint.service.activity_types import SET_VARIABLE, SWITCH, UNTIL
 from adflint.service.limits import MAX_ACTIVITIES, MAX_BATCH_COUNT, MAX_CASES, MAX_EXPRESSION_LENGTH, MAX_PARAMETERS
 
+_CHECKED_READS = frozenset({ReadKind.ACTIVITY, ReadKind.VARIABLE})
+
 
 class RefusalKind(StrEnum):
     NESTING = "nesting"
@@ -126,7 +128,7 @@ def _expressions(activity: Activity) -> Iterator[Refusal]:
             message = f'an expression in "{activity.name}" does not parse: {expression.error.message}'
             yield Refusal(RefusalKind.SYNTAX, message, activity, pointer, site=site)
         for reference in expression.references:
-            if reference.kind in (ReadKind.ACTIVITY, ReadKind.VARIABLE) and (refusal := _read(activity, reference)):
+            if reference.kind in _CHECKED_READS and (refusal := _read(activity, reference)):
                 yield refusal._replace(activity=activity, pointer=pointer, site=site, reference=reference)
 
 

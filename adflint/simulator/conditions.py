@@ -9,7 +9,6 @@ from adflint.expressions.evaluator import evaluate
 from adflint.expressions.parser import parse
 from adflint.expressions.values import Unknown, type_of
 from adflint.model.documents import UsageError
-from adflint.service.activity_types import FOR_EACH
 from adflint.simulator.environment import StepContext
 from adflint.simulator.scenario import Outcome, Script
 from adflint.simulator.trace import Step
@@ -31,7 +30,7 @@ class ConditionalScript(Script[Outcome]):
             return otherwise
         listed = list(enumerate(self._entries[key]))
         positions = tuple(position for position, one in listed if one.when and self._holds(one.when, step))
-        loop = next((outer for outer in step.activity.containers if outer.spec is FOR_EACH), None)
+        loop = step.activity.loop
         owner = (key, positions, step.frame_of(loop) if loop else step.run) if positions else key
         positions = positions or tuple(position for position, one in listed if not one.when)
         return self._hand_out(key, positions, owner) if positions else otherwise

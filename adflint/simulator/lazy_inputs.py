@@ -4,6 +4,7 @@ It holds for any parameters and statuses, as long as the scenario says nothing t
 """
 
 from adflint.expressions.errors import ExpressionError, Undocumented
+from adflint.expressions.facts import Facts
 from adflint.expressions.functions import FUNCTIONS
 from adflint.expressions.functions.table import VALIDATORS, Function
 from adflint.expressions.parser import Expression
@@ -11,7 +12,7 @@ from adflint.expressions.syntax import Call, Literal, Node, Selector
 from adflint.expressions.values import ANYTHING, Shape, type_of
 from adflint.model.pipelines import Activity
 from adflint.model.resources import Resource
-from adflint.service.activity_types import FAIL, FOR_EACH
+from adflint.service.activity_types import FAIL
 from adflint.simulator.outputs import failed_output_shape, output_shape
 from adflint.simulator.scenario import Scenario
 
@@ -22,13 +23,10 @@ class _MayFail(Exception):
     pass
 
 
-def leaves_outputs_whole(scenario: Scenario) -> bool:
+def leaves_outputs_whole(scenario: Scenario, facts: Facts) -> bool:
     if any(one.output is not None or one.rows is not None for listed in scenario.activities.values() for one in listed):
         return False
-    return all(
-        isinstance(value, (str, int, float)) and (value or not term.lower().startswith(("length(", "contains(")))
-        for term, value in scenario.values.items()
-    )
+    return all(isinstance(value, (str, int, float)) for value in facts.values()) and not facts.say_missing()
 
 
 def cannot_fail(expression: Expression, owner: Activity | Resource) -> bool:
@@ -111,7 +109,7 @@ def _read(node: Call, owner: Activity | Resource) -> str | None:
     elif node.function == "variables" and name in pipeline.variables:
         declared = pipeline.variables[name].type
         return _rest(path) if path or declared not in ("string", "boolean", "integer", "array") else declared
-    elif node.function == "item" and any(outer.spec is FOR_EACH for outer in owner.containers):
+    elif node.function == "item" and owner.loop:
         return _rest(path)
     elif node.function == "activity" and name and isinstance(first, str):
         target = pipeline.find(name)

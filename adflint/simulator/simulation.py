@@ -118,7 +118,7 @@ class Simulation:
         # For a pipeline with a limit on concurrency: its runs that have not ended. The first ones are under way.
         self.lines: dict[Pipeline, list[Run]] = {}
         self.executions: dict[str, int] = {}
-        self._postpone = mode.postpone and leaves_outputs_whole(scenario)
+        self._postpone = mode.postpone and leaves_outputs_whole(scenario, self.facts)
         self._compiled = _compiled(factory, self._postpone)
         self._random: random.Random | None = None
         self.evaluate_postponed = partial(evaluate_postponed, self)

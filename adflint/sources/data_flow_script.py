@@ -31,7 +31,7 @@ class Stream(NamedTuple):
     output: FlowNode | None
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False)
 class FlowStatement:
     """`inputs operation(body) ~> name@(outputs)`, which Studio shows as one box."""
 
@@ -68,7 +68,7 @@ class FlowStatement:
                     yield name
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False)
 class FlowScript:
     """`parameters` are by lower-case name. A default is code, so only its presence is kept. `header` declares them."""
 

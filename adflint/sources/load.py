@@ -301,7 +301,7 @@ class _FactoryWithNeighbours(Factory):
         self.unread += group.unread
 
     def find(self, kind: ResourceKind, name: str) -> Resource | None:
-        resource = super().find(kind, name)
+        resource = self._named.get((kind, name.lower()))
         if resource and resource not in self._readable:
             error = shape_error(resource)
             self._readable[resource] = error is None

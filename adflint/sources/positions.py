@@ -119,7 +119,7 @@ class Locator:
         # A template works out text in square brackets, so an offset in the result means nothing in the file.
         rewritten = self._generated and self._text.startswith('"[', start)
         if place.offset is not None and self._text[start] == '"' and not rewritten:
-            characters = [found.start() for found in JSON_CHARACTER.finditer(self._text, start + 1, end)]
+            characters = list(map(re.Match.start, JSON_CHARACTER.finditer(self._text, start + 1, end)))
             first = min(place.offset, len(characters) - 1)
             while first < len(characters) - 1 and self._text[characters[first]].isspace():
                 first += 1

@@ -272,10 +272,9 @@ def activity_breaches(activity: Activity, factory: Factory) -> list[Breach]:
         return []
     found = _common_breaches(activity, factory)
     if activity.enabled and activity.spec.name in activity_restrictions.BY_TYPE:
-        words = set(map(str.lower, activity.inventory.texts))
-        for dataset in filter(None, (factory.find(use.kind, use.name) for use in dataset_uses(activity))):
-            words |= _words_in(dataset)
-        rows = _rows_for(activity.spec.name, _all_signs(activity.spec.name) & words)
+        name, uses = activity.spec.name, _uses_by_end(activity).items()
+        ends = [(end, _signs_in(one, name)) for end, use in uses if (one := factory.find(use.kind, use.name))]
+        rows = _rows_for(name, _signs_in(activity, name), *ends)
         found += Settings(activity, factory).breaches(rows) if rows else ()
     return found and [one for one in found if one.is_certain or one.row.effect is Consequence.FAILS]
 
@@ -299,30 +298,33 @@ def _sound_heads(factory: Factory) -> set[str]:
 
 
 @memoized
-def _words_in(dataset: Resource) -> set[str]:
-    return set(map(str.lower, dataset.texts))
+def _signs_in(owner: Activity | Resource, type_name: str) -> frozenset[str]:
+    return _all_signs(type_name).intersection(map(str.lower, owner.inventory.texts))
 
 
 @lru_cache(maxsize=1024)
-def _rows_for(type_name: str, words: frozenset[str]) -> list[Restriction]:
-    return [row for row, signs in _signs_by_row(type_name) if not any(map(words.isdisjoint, signs))]
+def _rows_for(type_name: str, own: frozenset[str], *ends: tuple[str, frozenset[str]]) -> list[Restriction]:
+    """A dataset's setting may be inline, or an argument, so the activity's `own` words count at each end."""
+    words = {end: own | more for end, more in ends}
+    rows = _signs_by_row(type_name)
+    return [row for row, signs in rows if not any(words.get(end, own).isdisjoint(some) for end, some in signs)]
 
 
 @cache
 def _all_signs(type_name: str) -> frozenset[str]:
-    return frozenset(word for _, signs in _signs_by_row(type_name) for some in signs for word in some)
+    return frozenset(word for _, signs in _signs_by_row(type_name) for _, some in signs for word in some)
 
 
 @cache
-def _signs_by_row(type_name: str) -> list[tuple[Restriction, list[frozenset[str]]]]:
-    """A row can hold only if the activity or its datasets have a word of each set, which rules out most rows."""
+def _signs_by_row(type_name: str) -> list[tuple[Restriction, list[tuple[str, frozenset[str]]]]]:
+    """A row can hold only if each of these ends has a word of its set, which rules out most rows."""
 
-    def signs(row: Restriction) -> Iterator[frozenset[str]]:
+    def signs(row: Restriction) -> Iterator[tuple[str, frozenset[str]]]:
         for path, test in ((row.path, row.test), *row.when.items()):
             end, steps = _parsed(path)
             if end != "flow" and not _passes(test, None):
                 key = next(step for step in reversed(steps) if step != EACH)
-                yield _lower(test.words if isinstance(test, Among) and test is not ON else (key,))
+                yield end, _lower(test.words if isinstance(test, Among) and test is not ON else (key,))
 
     return [(row, list(signs(row))) for row in activity_restrictions.BY_TYPE[type_name]]
 

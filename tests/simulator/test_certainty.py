@@ -2,6 +2,7 @@
 
 import pytest
 
+from adflint.expressions.facts import Facts
 from adflint.expressions.parser import parse
 from adflint.model.documents import Document
 from adflint.model.resources import Resource
@@ -109,4 +110,4 @@ def test_in_a_dataset(text, certain):
     ],
 )
 def test_scenario_that_may_take_a_key_out_of_an_output(scenario, whole):
-    assert leaves_outputs_whole(Scenario.from_json(scenario)) == whole
+    assert leaves_outputs_whole(Scenario.from_json(scenario), Facts.of(scenario.get("values", {}))) == whole

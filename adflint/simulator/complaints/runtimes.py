@@ -27,6 +27,7 @@ class Mismatch(NamedTuple):
     routes: list[Route]
 
 
+@memoized
 def runtime_mismatch(activity: Activity, factory: Factory) -> Mismatch | None:
     demand = DEMANDS.get(activity.spec)
     if demand is None or not _has_self_hosted(factory):

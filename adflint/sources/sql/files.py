@@ -14,10 +14,11 @@ _HEADER = 1000
 
 
 def holds_sql(path: str) -> bool:
-    folder, name = os.path.split(path)
-    if name.lower().endswith(".sql"):
+    """`path` is absolute."""
+    folder, _, name = path.lower().rpartition(os.sep)
+    if name.endswith(".sql"):
         return not name.startswith("._")
-    return is_json(name) and os.path.basename(folder).lower() == "sqlscript"
+    return folder.endswith(os.sep + "sqlscript") and is_json(name)
 
 
 def read_sql(file: str, shown: str) -> str:
