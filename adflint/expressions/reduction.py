@@ -21,6 +21,7 @@ class Reducer(Context):
         super().__init__()
         self.facts = facts
         self._says_missing = False
+        self._terms: tuple[str, ...] = ()
         # Grows with the values visited and the facts searched, so that a caller can keep to a budget.
         self.work = 0
 
@@ -29,7 +30,7 @@ class Reducer(Context):
 
     def reduce(self, value: Value) -> Value:
         """Raises `ExpressionError` if the facts would make the expression fail."""
-        self._says_missing = self.facts.say_missing()
+        self._says_missing, self._terms = self.facts.say_missing(), tuple(self.facts)
         done: dict[int, Value] = {}
         try:
             return self._once(value, done)
@@ -51,9 +52,11 @@ class Reducer(Context):
         if isinstance(value, list):
             return [self._once(item, done) for item in value]
         if isinstance(value, Input):
-            owner = value.owner and self._once(value.owner, done)
-            if value.owner is None or (owner is value.owner and not self._says_missing):
+            term = value.term.lower()
+            # A part's term starts with that of its owner.
+            if value.owner is None or not (self._says_missing or "#" in term or term.startswith(self._terms)):
                 return self.facts.value_of(value)
+            owner = self._once(value.owner, done)
             part = select(owner, value.key, True, self.facts)
             return value if owner is value.owner and isinstance(part, Input) and part.term == value.term else part
         assert isinstance(value, Derived)

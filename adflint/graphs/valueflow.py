@@ -157,8 +157,8 @@ def parameter_reads(pipeline: Pipeline, name: str, factory: Factory) -> Iterator
     while pending:
         calls, found = pending.pop()
         yield calls, found
-        call, (pointer, expression), read = found
-        child = factory.child(call) if expression.root is read.call and not read.path else None
+        call, pointer, read = found.reader, found.site.pointer, found.read
+        child = factory.child(call) if found.site.expression.root is read.call and not read.path else None
         if (
             child
             and pointer[1] == "parameters"

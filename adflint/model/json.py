@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Container, Iterable, Iterator
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from adflint.expressions.parser import Expression, is_expression, parse
 from adflint.model.documents import Json, Pointer
@@ -10,8 +10,9 @@ from adflint.model.documents import Json, Pointer
 _TIMESPAN = re.compile(r"(?:(\d{1,6})\.)?(\d{1,2}):(\d{1,2}):(\d{1,2})", re.ASCII)
 
 
-class Site(NamedTuple):
-    """An expression, and where it stands in its activity or resource."""
+@dataclass(slots=True, unsafe_hash=True)
+class Site:
+    """An expression, and where it stands in its activity or resource. It is never changed."""
 
     pointer: Pointer
     expression: Expression

@@ -42,7 +42,7 @@ COMPLETED = SUCCEEDED | FAILED
 ANY = COMPLETED | SKIPPED
 BY_NAME = {"succeeded": SUCCEEDED, "failed": FAILED, "skipped": SKIPPED, "completed": COMPLETED}
 _NAMES = {SUCCEEDED: "Succeeded", FAILED: "Failed", SKIPPED: "Skipped"}
-_KEY, _INDEX, _LABEL = attrgetter("key"), attrgetter("index"), attrgetter("label")
+_KEY, _INDEX, _LABEL, _POINTER = map(attrgetter, ("key", "index", "label", "pointer"))
 NOT_EVALUATED = frozenset({"name", "type", "description", "state", "onInactiveMarkAs", "dependsOn"})
 
 
@@ -204,7 +204,7 @@ class Activity:
     @memoized_property
     def sites(self) -> tuple[Site, ...]:
         """Its own expressions, without those of inner activities."""
-        return tuple(sorted(self.inventory.sites))
+        return tuple(sorted(self.inventory.sites, key=_POINTER))
 
     def item_source(self, site: Site) -> Activity | None:
         """The activity whose items `item()` reads in one of its expressions."""

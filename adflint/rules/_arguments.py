@@ -204,7 +204,7 @@ def _in_data_flow(passing: Passing, parameter: Declaration) -> Omission | None:
     callee, name = passing.callee, parameter.name
     if passing.stream:
         site = next((one for one in callee.sites if _reads(one, parameter_read(callee), name)), None)
-        return site and Omission(STATIC, callee.place(*site.pointer), f"the {callee.kind.noun} needs it")
+        return Omission(STATIC, callee.place(*site.pointer), f"the {callee.kind.noun} needs it") if site else None
     flow = data_flow(callee)
     header = flow.script.header if flow.script else None
     place = next(flow.at(item[0]) for item in (header.items if header else ()) if item and item[0].inner == name)

@@ -67,8 +67,9 @@ def typed_delimiters(resource: Resource, context: RuleContext) -> Iterator[Viola
 def _parameters(dataset: Resource) -> dict[str, str]:
     """By lower-case name, the delimiter that each of these parameters becomes as it stands."""
     found = {}
-    for pointer, expression in dataset.sites if dataset.type == "DelimitedText" else ():
-        for pieces in concatenations(expression.root) if pointer[1] in _DELIMITERS and expression.root else ():
+    for site in dataset.sites if dataset.type == "DelimitedText" else ():
+        pointer, root = site.pointer, site.expression.root
+        for pieces in concatenations(root) if pointer[1] in _DELIMITERS and root else ():
             read = read_of(pieces[0]) if len(pieces) == 1 else None
             if read and read.kind is ReadKind.DATASET and not read.path:
                 found[read.name.lower()] = str(pointer[1])

@@ -98,7 +98,7 @@ def check(pipeline: Pipeline | DeploymentFile, context: RuleContext) -> Iterator
 
 def _written_size(loop: Activity) -> int:
     """How many items the definition itself gives the loop: as a list, a `range()` or a parameter's default."""
-    for _, expression in (site for site in loop.sites if site.pointer[1:2] == ("items",)):
+    for expression in (site.expression for site in loop.sites if site.pointer[1:2] == ("items",)):
         for call in (one for one in expression.calls if one is expression.root):
             if call.function == "range" and len(call.args) == 2 and isinstance(size := call.args[1], Literal):
                 return size.value if isinstance(size.value, int) else 0

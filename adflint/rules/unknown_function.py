@@ -118,7 +118,8 @@ def _rename(draft: Draft, violation: Violation, exactly: bool) -> Repair:
         raise NoFix(f"no function does the same as {faulty.spelling}() with the same arguments")
     sites = [(pointer, parse(text), draft.resource.name)]
     if violation.activity:
-        sites = [((*one.pointer, *at), written, one.name) for one in hidden_by(violation) for at, written in one.sites]
+        hidden = ((one, site) for one in hidden_by(violation) for site in one.sites)
+        sites = [((*one.pointer, *site.pointer), site.expression, one.name) for one, site in hidden]
     done, owners = {}, []
     for at, expression, owner in sites:
         for call in expression.calls:

@@ -115,7 +115,7 @@ def _settings(activity: Activity) -> Iterator[Refusal]:
 
 def _expressions(activity: Activity) -> Iterator[Refusal]:
     for site in activity.sites:
-        pointer, expression = site
+        pointer, expression = site.pointer, site.expression
         if len(expression.text) > MAX_EXPRESSION_LENGTH and isinstance(expression.root, Call):
             size = f"{len(expression.text):,} characters; the limit is {MAX_EXPRESSION_LENGTH:,}"
             yield Refusal(

@@ -58,7 +58,8 @@ def column_reads(lookup: Activity, factory: Factory, first_row_only: bool) -> di
 
 
 def _handed_on(one: RowRead, factory: Factory) -> Iterator[RowRead]:
-    (reader, (pointer, expression), read), calls = one.at, one.calls
+    (reader, site, read), calls = one.at, one.calls
+    pointer, expression = site.pointer, site.expression
     if expression.root is not read.call or len(read.path) > len(one.way) or not one.is_on_the_way:
         return
     pipeline, rest = reader.pipeline, one.way[len(read.path) :]

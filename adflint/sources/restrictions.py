@@ -299,7 +299,7 @@ def _sound_heads(factory: Factory) -> set[str]:
 
 @memoized
 def _signs_in(owner: Activity | Resource, type_name: str) -> frozenset[str]:
-    return _all_signs(type_name).intersection(map(str.lower, owner.inventory.texts))
+    return _all_signs(type_name).intersection(map(str.lower, set(owner.inventory.texts)))
 
 
 @lru_cache(maxsize=1024)

@@ -120,7 +120,8 @@ class Twins:
         gone, come = [one for one in before if one not in after], [one for one in after if one not in before]
         places: dict[tuple[str, str], set[tuple[Activity, Pointer]]] = {key: set() for key in (*gone, *come)}
         for activity in (*old.activities, *new.activities) if gone and come else ():
-            found = [((read.kind, read.name.lower()), at) for at, one in activity.sites for read in one.references]
+            reads = ((read, site.pointer) for site in activity.sites for read in site.expression.references)
+            found = [((read.kind, read.name.lower()), at) for read, at in reads]
             for key, at in (*found, ((ReadKind.VARIABLE, activity.variable.lower()), ())):
                 places.get(key, set()).add((self.activities(old).get(activity, activity), at))
         both = before | after

@@ -56,9 +56,9 @@ def _may_not_parse(activity: Activity) -> bool:
 def complaints(activity: Activity, factory: Factory) -> Iterator[Complaint]:
     if activity.spec.is_request and _may_not_parse(activity):
         yield _does_not_parse
-    for pointer, _ in activity.sites if activity.spec.payloads else ():
-        if language := language_at(activity, pointer):
-            yield partial(_broken_by_quote, pointer, language)
+    for site in activity.sites if activity.spec.payloads else ():
+        if language := language_at(activity, site.pointer):
+            yield partial(_broken_by_quote, site.pointer, language)
 
 
 def _does_not_parse(step: Step) -> Failure | None:
