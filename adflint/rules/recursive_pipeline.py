@@ -9,6 +9,7 @@ from adflint.rules.api import (
     ERROR,
     FAIL,
     UNTIL,
+    WEB,
     Activity,
     Components,
     Factory,
@@ -82,7 +83,7 @@ def endless_cycle(pipeline: Pipeline, factory: Factory) -> list[Activity]:
 def _certain_calls(pipeline: Pipeline, factory: Factory) -> Calls:
     """The children that it calls in every run in which nothing outside fails."""
     calls = pipeline.of_type(*CALLS)
-    exits = [one for one in pipeline.active if one.spec is FAIL or asks_to_cancel(one)] if calls else []
+    exits = [one for one in pipeline.of_type(FAIL, WEB) if one.spec is FAIL or asks_to_cancel(one)] if calls else []
     guards = [one for one in exits if runs_cleanly(one)]
     found: Calls = {}
     for call in calls:

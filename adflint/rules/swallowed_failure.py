@@ -330,9 +330,10 @@ def fail_after_message(draft: Draft, violation: Violation, context: RuleContext)
     """Where a later branch sends word of the failure, an earlier Fail would stop that, so the Fail follows it."""
     failing = violation.subject
     assert failing is not None
-    effect = effect_of(failing, context.prover, context.roles)
-    messages = [one for one in effect.notified if one in effect.handlers and one.scope is not failing.scope]
-    if not messages or messages[-1] in failure_path(failing).handlers:
+    later = [one for one in failing.pipeline.active if one.scope is not failing.scope and one.follows(failing)]
+    effect = effect_of(failing, context.prover, context.roles) if later else None
+    messages = [one for one in effect.notified if one in effect.handlers and one in later] if effect else []
+    if not (effect and messages) or messages[-1] in failure_path(failing).handlers:
         raise NoFix("no later branch sends word of the failure")
     last = [one for one in effect.handlers if one.scope is messages[-1].scope][-1]
     return Repair(f'Added the Fail activity "{add_fail(draft, last, COMPLETED, [])}"', wanted="Failed")

@@ -59,7 +59,8 @@ def deciders(scope: Scope, statuses: Sequence[int]) -> list[Activity]:
             if statuses[activity.index] != SKIPPED:
                 found.append(activity)
             else:
-                wanted |= sum({1 << edge.source.index for edge in activity.edges if edge.source})
+                for edge in activity.edges:
+                    wanted |= 1 << edge.source.index if edge.source else 0
     return found[::-1]
 
 

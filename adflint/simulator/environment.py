@@ -15,6 +15,7 @@ from adflint.model.resources import Declaration
 from adflint.service.activity_types import FOR_EACH, IF, SET_VARIABLE, UNTIL, WAIT
 from adflint.service.products import FABRIC, ResourceKind
 from adflint.simulator.arguments import member_term
+from adflint.simulator.outputs import failed_output_shape
 from adflint.simulator.trace import Frame, Run, Step
 
 if TYPE_CHECKING:
@@ -171,16 +172,21 @@ def _record(step: Step) -> Value:
         shape = Shape("object", {"status": skipped, "output": skipped}, frozenset({"error"}))
     elif step.status in (SUCCEEDED, FAILED):
         status = undocumented(f"{name} timed out") if step.timed_out else status_name(step.status)
-        shape = Shape("object", {"status": status, "output": _output(step), "error": _error(step, term)})
+        if step.output is None:
+            step.output = _usual_output(step)
+        shape = Shape("object", {"status": status, "output": step.output, "error": _error(step, term)})
     else:
         return undocumented(f"the status of {name} is unknown")
     return Input(term, shape, _OUTPUT, step)
 
 
-def _output(step: Step) -> Value:
-    if step.output is not None:
-        return step.output
+def _usual_output(step: Step) -> Value:
+    """That of a step which neither the scenario nor its own behaviour has given one."""
     activity = step.activity
+    if step.status == FAILED:
+        return unknown_output(step, failed_output_shape(activity))
+    if not activity.spec.is_control:
+        return unknown_output(step, step.plan.output)
     if activity.spec is SET_VARIABLE and not activity.sets_return_value:
         return unknown_output(step, Shape("object", {"name": activity.variable, "value": step.written}))
     return {} if activity.spec in (FOR_EACH, IF, WAIT) else unknown_output(step, Shape())

@@ -3,6 +3,8 @@
 It holds for any parameters and statuses, as long as the scenario says nothing that takes a key out of an output.
 """
 
+from itertools import repeat
+
 from adflint.expressions.errors import ExpressionError, Undocumented
 from adflint.expressions.facts import Facts
 from adflint.expressions.functions import FUNCTIONS
@@ -57,7 +59,7 @@ def _type(node: Node, owner: Activity | Resource) -> str | None:
         raise _MayFail
     if node.function in _READS:
         return _read(node, owner)
-    types = [_type(arg, owner) for arg in node.args]
+    types = list(map(_type, node.args, repeat(owner)))
     _require_accepted(function, node, types)
     if node.selectors:
         return _rest(node.selectors)
@@ -86,8 +88,9 @@ def _require_accepted(function: Function, node: Call, types: list[str | None]) -
 
 def _rest(selectors: tuple[Selector, ...]) -> str | None:
     """Selectors on a value of which nothing is known. Nor is anything of what they give."""
-    if not all(selector.safe and isinstance(selector.key, Literal) for selector in selectors):
-        raise _MayFail
+    for selector in selectors:
+        if not (selector.safe and isinstance(selector.key, Literal)):
+            raise _MayFail
     return None
 
 

@@ -189,6 +189,8 @@ class Survey:
                     self._step(visit, step)
                 if any(edge.conditions & SKIPPED for one in activity.successors for edge in one.edges):
                     run.variables = _either([started, run.variables], step)
+            if step.output is None and not activity.spec.is_control:
+                step.output = unknown_output(step, Shape())
             left[activity] = run.variables
         run.variables = reduce(_later, [left[one] for one in frame.scope.leaves], first)
         return run.variables

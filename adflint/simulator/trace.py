@@ -154,6 +154,7 @@ class Step:
         self.scripted = self.timed_out = False
         # What the scenario says of its first attempt.
         self.outcome = SUCCEEDS
+        # An unknown one is made only when an expression reads it.
         self.output: Value = None
         self.failure: Failure | None = None
         # The variable's new value, for Set Variable and Append Variable.

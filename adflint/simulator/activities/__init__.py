@@ -21,9 +21,7 @@ from adflint.service.activity_types import (
     ActivityType,
 )
 from adflint.simulator.activities import calls, control, external, until, variables
-from adflint.simulator.environment import unknown_output
 from adflint.simulator.inputs import StepFailed, evaluate_inputs
-from adflint.simulator.outputs import failed_output_shape
 from adflint.simulator.scenario import SUCCEEDS
 from adflint.simulator.scheduler import Process
 from adflint.simulator.trace import Step
@@ -79,5 +77,3 @@ def perform(simulation: Simulation, step: Step) -> Process:
             step.status = SUCCEEDED
     except StepFailed as failed:
         step.status, step.failure = FAILED, failed.failure
-        if step.output is None:
-            step.output = unknown_output(step, failed_output_shape(activity))

@@ -39,7 +39,6 @@ def _follow(simulation: Simulation, step: Step, child: Pipeline, awaited: bool |
     yield 1
     if awaited is False:
         simulation.start_run(_child_run(simulation, step, child), lambda: None)
-        step.output = unknown_output(step, step.plan.output)
         return
     while True:
         run = _child_run(simulation, step, child)

@@ -20,7 +20,7 @@ from adflint.service.limits import (
     SHORT_DEFAULT_TIMEOUT,
 )
 from adflint.simulator.activities.cancelling import cancel_if_asked
-from adflint.simulator.environment import record_term, unknown_message, unknown_output
+from adflint.simulator.environment import record_term, unknown_message
 from adflint.simulator.inputs import StepFailed, resolved, setting
 from adflint.simulator.outputs import output_shape
 from adflint.simulator.scenario import SUCCEEDS, Outcome
@@ -51,8 +51,6 @@ def external(simulation: Simulation, step: Step) -> Process:
         yield pause
         step.attempts += 1
         outcome = simulation.outcomes.next(step, SUCCEEDS)
-    if step.output is None:
-        step.output = unknown_output(step, step.plan.output)
     if step.activity.spec is WEB:
         cancel_if_asked(simulation, step)
 
@@ -121,7 +119,6 @@ def validation(simulation: Simulation, step: Step) -> Process:
         yield seconds
         waited += seconds
         if found:
-            step.output = unknown_output(step, output_shape(step.activity)) if step.output is None else step.output
             return
         before = simulation.outcomes.progress
         outcome = simulation.outcomes.next(step, SUCCEEDS)
