@@ -84,9 +84,10 @@ def check(pipeline: Pipeline, context: RuleContext) -> Iterator[Violation]:
 def _race(loop: Activity, writers: list[Activity], context: RuleContext) -> Violation | None:
     name = writers[0].variable
     with_item, with_clock = varying(loop, ReadKind.ITEM, ReadKind.RANDOM), varying(loop, ReadKind.CLOCK)
-    by_item = [writer for writer in writers if writer in with_item]
+    pinned = {writer: case for writer in writers if (case := _pinning_case(writer)) is not None}
+    by_item = [writer for writer in writers if writer in with_item and writer not in pinned]
     by_clock = [writer for writer in writers if writer in with_clock]
-    constants = {term_of(writer.setting("value")) for writer in writers if writer not in by_clock}
+    constants = {term_of(pinned.get(writer, writer.setting("value"))) for writer in writers if writer not in by_clock}
     differing = by_item or (writers if len(constants) > 1 else by_clock)
     readers = [one for one in loop.inner() if one.enabled and reads_variable(one, name)]
     if crossed := prove_crossed_read(loop, differing, writers, readers, context.prover):
@@ -99,6 +100,13 @@ def _race(loop: Activity, writers: list[Activity], context: RuleContext) -> Viol
         message = f'"{name}" ends up with the value of whichever iteration of "{loop.name}" happens to finish last'
         return _fault(NOTE, message, loop, by_item[0], writers, last)
     return None
+
+
+def _pinning_case(writer: Activity) -> str | None:
+    """The case of a Switch on the very field of the item that it writes. That is then its value in every iteration."""
+    switch, kinds = writer.scope.owner, {read.kind for read in writer.references()}
+    same = switch and writer.scope.is_case and switch.setting("on") == writer.setting("value")
+    return writer.scope.label if same and kinds == {ReadKind.ITEM} else None
 
 
 def _fault(
@@ -210,11 +218,17 @@ def _watched(goal: Goal, writer: Activity, reader: Activity) -> tuple[Goal, list
     arrivals: list[Trace] = []
 
     def watching(trace: Trace) -> Sequence[Step | Remark] | None:
-        if not arrivals and trace.runs_of(writer) and trace.runs_of(reader):
+        if not arrivals and trace.runs_of(writer) and not all(map(_fails_at_any_time, trace.runs_of(reader))):
             arrivals.append(trace)
         return goal.harm(trace)
 
     return goal._replace(harm=watching), arrivals
+
+
+def _fails_at_any_time(step: Step) -> bool:
+    """Whether it fails on an expression of its own that reads no variable, which no other timing would mend."""
+    site = step.failure.site if step.failure and not step.failure.resource else None
+    return site is not None and ReadKind.VARIABLE not in site.expression.kinds
 
 
 def _squeezed(trace: Trace, loop: Activity, writer: Activity, reader: Activity) -> dict[str, tuple[Outcome, ...]]:

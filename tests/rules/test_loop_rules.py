@@ -120,3 +120,20 @@ def test_value_that_its_branch_pins_down_is_the_same_in_every_iteration(conditio
     loop = b.for_each("Each", "@activity('List').output.value", [b.if_("If", f"@{condition}", steps)], after="List")
     definition = b.pipeline(b.lookup("List", first_row_only=False), loop, variables={"kept": "String"})
     assert [one["level"] for one in found(tmp_path, definition, "set-variable-race")] == ["error"] * races
+
+
+@pytest.mark.parametrize(
+    ("cases", "levels"),
+    [
+        ({"failed": "@item().status"}, []),
+        ({"failed": "@item().status", "late": "failed"}, []),
+        ({"failed": "@item().status", "late": "@item().status"}, ["error"]),
+        ({"failed": "@item().name"}, ["error"]),
+    ],
+)
+def test_case_of_a_switch_pins_down_the_field_that_it_is_on(cases, levels, tmp_path):
+    branches = {case: [b.set_variable(f"Keep {case}", "kept", value)] for case, value in cases.items()}
+    steps = [b.switch("Which", "@item().status", branches), b.web("Use", "Which", body="@variables('kept')")]
+    loop = b.for_each("Each", "@activity('List').output.value", steps, after="List")
+    definition = b.pipeline(b.lookup("List", first_row_only=False), loop, variables={"kept": "String"})
+    assert [one["level"] for one in found(tmp_path, definition, "set-variable-race")] == levels
