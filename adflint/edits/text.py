@@ -37,7 +37,8 @@ class _Editor:
         self._colon = colon[1] if colon else ": "
 
     def changes(self, extent: Extent, old: Json, new: Json) -> Iterator[Edit]:
-        if old is new or json.dumps(old) == json.dumps(new):
+        # To Python, 1 equals true, and the order of keys does not count.
+        if old == new and json.dumps(old) == json.dumps(new):
             return
         if isinstance(old, str) and isinstance(new, str):
             yield self._within_string(extent, old, new)

@@ -7,9 +7,10 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from adflint.analysis.failures import Effect
 from adflint.edits.draft import Draft, NoFix
 from adflint.edits.text import apply_edits, text_edits
-from adflint.engine.audit import FailureTable, failure_table
+from adflint.engine.audit import failure_table
 from adflint.engine.workspace import Workspace
 from adflint.expressions.values import term_of
 from adflint.model.documents import Document, Json, ReadError
@@ -66,18 +67,23 @@ def verify(workspace: Workspace, occurrences: Sequence[Occurrence], repairer: Re
     shown = [
         _before_and_after((workspace, resource), (after, edited), *pair) for pair in zip(proofs, repairs, strict=True)
     ]
+    # The secure flags decide only what the run history shows, so no other pipeline and no run can tell the difference.
+    runs_alike = _without_secure_flags(resource.properties) == _without_secure_flags(edited.properties)
+    failures, subjects = failure_table(workspace), {one.violation.subject for one in occurrences}
+    if isinstance(resource, Pipeline) and isinstance(edited, Pipeline) and not runs_alike:
+        # Most refusals are for a message about the very failure that is repaired, and that is quick to find.
+        own = [failures.effect(one) for one in failures.failing(resource) if one in subjects]
+        lost_steps(workspace.context, resource, after.context, edited, own)
     _require_gone(occurrences, after, edited)
     for repair in repairs:
         if repair.doubt and isinstance(edited, Pipeline) and (doubt := repair.doubt(edited, after.context)):
             raise NoFix(doubt)
     _require_nothing_new(workspace, after, resource, edited)
     lost: list[str] = []
-    # The secure flags decide only what the run history shows, so no other pipeline and no run can tell the difference.
-    runs_alike = _without_secure_flags(resource.properties) == _without_secure_flags(edited.properties)
     if isinstance(resource, Pipeline) and isinstance(edited, Pipeline) and not runs_alike:
         _require_nothing_new_next_door(workspace, after, resource, edited)
         _require_same_work((workspace, resource), after, edited, proofs, repairs)
-        lost = lost_steps(workspace.context, resource, after.context, edited, failure_table(workspace))
+        lost = lost_steps(workspace.context, resource, after.context, edited, failures.effects(resource))
     if after.errors:
         raise NoFix(after.errors[0].message)
     return Verified(after, edited, edits, list(zip(occurrences, repairs, shown, strict=True)), lost)
@@ -223,16 +229,14 @@ class _Failure(NamedTuple):
 
 
 def lost_steps(
-    before: RuleContext, old: Pipeline, after: RuleContext, new: Pipeline, failures: FailureTable
+    before: RuleContext, old: Pipeline, after: RuleContext, new: Pipeline, effects: Sequence[Effect]
 ) -> list[str]:
     """A sentence for the steps that no longer run after a failure.
 
     Raises `NoFix` if somebody who was told of a failure no longer is, or if a step can no longer run at all.
     """
     pending = [
-        _Failure(effect.failing, old, (), effect.scenario, effect.notified)
-        for effect in failures.effects(old)
-        if effect.statuses
+        _Failure(effect.failing, old, (), effect.scenario, effect.notified) for effect in effects if effect.statuses
     ]
     lost: dict[tuple[Activity, ...], list[str]] = {}
     seen: set[object] = set()

@@ -48,8 +48,8 @@ class Facts(dict[str, Value]):
 
     def mention(self, unknown: Unknown) -> bool:
         """Whether any fact is about this value or a part of it."""
-        term = unknown.term.lower()
-        return any(term in fact for fact in self) and any(term + end in f"{fact})" for fact in self for end in ".[,)")
+        term, facts = unknown.term.lower(), ")\0".join([*self, ""])
+        return term in facts and any(term + end in facts for end in ".[,)")
 
 
 def length_term(unknown: Unknown) -> str:
