@@ -1,20 +1,22 @@
 """The folder, file or table that a step reads or writes in a run, and whether two of them are the same."""
 
-import re
 import zlib
+from itertools import pairwise
 from typing import NamedTuple
 
+from adflint.expressions.embedded import with_holes
 from adflint.expressions.values import Derived, Input, InputKind, Value, is_same, parts_of, text_parts
-from adflint.model.documents import Pointer
+from adflint.model.documents import NotUnderstood, Pointer
 from adflint.model.json import as_object, as_text, dig
 from adflint.simulator.inputs import dataset_settings, resolved, setting, substitute
 from adflint.simulator.trace import DatasetUse, Step
+from adflint.sources.sql.lexer import NOTHING, Kind, Token, grouped, parts_at, token_at, tokens
+from adflint.sources.sql.statements import STATEMENTS
 
-_PART = r'(?:\[[^\]]{1,128}\]|"[^"]{1,128}"|[\w$#]{1,128})'
-_TABLE = rf"({_PART}(?:\.{_PART}){{0,2}})"
-# Only a script that does nothing else: one that first puts the rows aside, or has a condition, may be sound.
-_CLEARS = rf"(?i)\s*(?:truncate\s+table|delete\s+from|delete|drop\s+table(?:\s+if\s+exists)?)\s+{_TABLE}[\s;]*"
-_READS = rf"(?is)\s*select\s(?:(?!\bfrom\b).)*\bfrom\s+{_TABLE}(?![\w.\[])"
+_CLEARS = (
+    *(("truncate", "table"), ("truncate",), ("delete", "from"), ("delete",)),
+    *(("drop", "table", "if", "exists"), ("drop", "table")),
+)
 _HOMES = ("linkedServiceName", "linkedService", "connectionSettings", "externalReferences", "sqlPool")
 _DATASETS: dict[str, Pointer] = {"source": ("inputs", 0), "sink": ("outputs", 0), "": ("typeProperties", "dataset")}
 
@@ -90,9 +92,28 @@ def is_surely_same(one: Value, other: Value) -> bool:
 
 
 def table_cleared(script: Value) -> list[str]:
-    """The name of the table that a script empties, if that is all that it does."""
-    found = re.fullmatch(_CLEARS, _as_words(script))
-    return _table(found[1]) if found else []
+    """The name of the table that a script empties, if that is all that it does.
+
+    One that first puts the rows aside, or has a condition, may be sound.
+    """
+    some = [one for one in _tokens(_as_words(script)) if one.key != ";"]
+    table, end = _cleared_at(some, 0)
+    return table if end == len(some) else []
+
+
+def clears_a_table(script: Value) -> bool:
+    """Whether it empties one, whatever else it does. With a condition it may clear only a part, or only once."""
+    some = _tokens(with_holes(script))
+    pairs = list(pairwise(["", *(one.key for one in some)]))
+    if any(key in ("where", "partition") or (key == "if" and before != "table") for before, key in pairs):
+        return False
+    for at, (before, key) in enumerate(pairs):
+        table, end = _cleared_at(some, at) if before != "on" else ([], at)
+        following = token_at(some, end)
+        # What follows the table may narrow it: a join in a DELETE, or the partitions to truncate.
+        if table and (_ends_a_statement(following) if key == "delete" else following.key != "with"):
+            return True
+    return False
 
 
 def table_read(copy: Step, source: Store) -> list[str]:
@@ -101,9 +122,12 @@ def table_read(copy: Step, source: Store) -> list[str]:
         return []
     queries = (setting(copy, "source", key) for key in ("sqlReaderQuery", "oracleReaderQuery", "query"))
     if query := next(filter(None, queries), None):
-        return _table(found[1]) if (found := re.match(_READS, _as_words(query))) else []
-    parts = (_as_words(source.settings.get(key)) for key in ("schema", "table"))
-    return _table(".".join(f"[{part}]" for part in parts if part) or _as_words(source.settings.get("tableName")))
+        some = _tokens(_as_words(query))
+        keys = [one.key for one in some]
+        return _table_at(some, keys.index("from") + 1)[0] if keys[:1] == ["select"] and "from" in keys else []
+    parts = (_as_words(source.settings.get(key)).strip('[]"') for key in ("schema", "table"))
+    name = ".".join(f"[{part}]" for part in parts if part) or _as_words(source.settings.get("tableName"))
+    return _table_at(_tokens(name), 0)[0]
 
 
 def _as_words(value: Value) -> str:
@@ -114,6 +138,24 @@ def _as_words(value: Value) -> str:
     return "".join(words)
 
 
-def _table(name: str) -> list[str]:
-    parts = [part.strip('[]"').lower() for part in re.findall(_PART, name)]
-    return ["dbo", *parts] if len(parts) == 1 else parts
+def _tokens(sql: str) -> list[Token]:
+    try:
+        return grouped(tokens(sql, "`" not in sql))
+    except NotUnderstood:
+        return []
+
+
+def _cleared_at(some: list[Token], position: int) -> tuple[list[str], int]:
+    for words in _CLEARS:
+        if tuple(one.key for one in some[position : position + len(words)]) == words:
+            return _table_at(some, position + len(words))
+    return [], position
+
+
+def _ends_a_statement(token: Token) -> bool:
+    return token is NOTHING or token.kind is Kind.GO or token.key == ";" or token.key in STATEMENTS
+
+
+def _table_at(some: list[Token], position: int) -> tuple[list[str], int]:
+    parts, end = parts_at(some, position)
+    return [*["dbo"] * (len(parts) == 1), *map(str.lower, parts)], end

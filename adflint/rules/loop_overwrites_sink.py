@@ -1,11 +1,11 @@
 """The iterations of a ForEach write one fixed file, or clear one fixed table."""
 
-import re
 from collections.abc import Iterator
 
 from adflint.analysis.loops import may_differ
 from adflint.analysis.reachability import runs_cleanly
 from adflint.analysis.roles import has_word, words
+from adflint.analysis.stores import clears_a_table
 from adflint.expressions.references import ReadKind
 from adflint.expressions.values import Input, InputKind, Value, is_known, plain, term_of
 from adflint.rules.api import (
@@ -35,11 +35,6 @@ from adflint.rules.api import (
 )
 
 _SINK = (("outputs",), ("typeProperties", "sink"))
-# With a condition anywhere in it, a script may clear only a part, or only once.
-_CLEARS = (
-    r"(?is)^(?!.*\b(?:where|(?<!table )if|partitions?)\b)"
-    r".*\b(?:truncate\s|drop\s+table\s|delete\s+from\s+\S+\s*(?:;|$))"
-)
 _NOTES_PROGRESS = ("watermark*", "mark", "status")
 _USES_ROWS = ("merge*", "upsert*", "load", "insert*", "process", "transform*", "move", "apply", "import", "and")
 _HARMS = {
@@ -127,8 +122,8 @@ def _same_target(copy: Activity, what: str) -> Harm:
 def _cleared(step: Step) -> str:
     if as_text(setting(step, "sink", "tableActionOption")).lower().startswith("overwrite"):
         return "it overwrites the table"
-    script = as_text(plain(setting(step, "sink", "preCopyScript")))
-    return f"it first runs {shorten(term_of(script))}" if re.search(_CLEARS, script) else ""
+    script = setting(step, "sink", "preCopyScript")
+    return f"it first runs {shorten(term_of(plain(script)))}" if clears_a_table(script) else ""
 
 
 def _file(step: Step) -> str:

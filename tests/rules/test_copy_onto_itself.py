@@ -59,6 +59,11 @@ def test_move(tmp_path, reading, writing, read, written, lost):
         (None, "Sales", "truncate table stage.Sales", "", False),
         (None, "Sales", "delete from Sales where Day < '2020-01-01'", "", False),
         (None, GIVEN, "delete from dbo.@{pipeline().parameters.other}", "", False),
+        (None, "Sales", "-- Start afresh\ndrop table if exists Sales", "", True),
+        ("SELECT Id /* from Old */ FROM Sales", "Other", "truncate table Sales", "", True),
+        ("SELECT Id -- from Sales\nFROM Staged", "Sales", "truncate table Sales", "", False),
+        ("SELECT 'taken from Sales' AS Origin FROM Staged", "Sales", "truncate table Sales", "", False),
+        (None, "Sales", "-- truncate table Sales", "", False),
         ("SELECT * FROM SalesView", "Sales", "truncate table Sales", "", False),
     ],
 )

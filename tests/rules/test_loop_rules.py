@@ -137,3 +137,33 @@ def test_case_of_a_switch_pins_down_the_field_that_it_is_on(cases, levels, tmp_p
     loop = b.for_each("Each", "@activity('List').output.value", steps, after="List")
     definition = b.pipeline(b.lookup("List", first_row_only=False), loop, variables={"kept": "String"})
     assert [one["level"] for one in found(tmp_path, definition, "set-variable-race")] == levels
+
+
+@pytest.mark.parametrize(
+    ("script", "lost"),
+    [
+        ("TRUNCATE TABLE stage.Orders", True),
+        ("truncate stage.orders restart identity", True),
+        ("-- Start afresh, if need be\nDELETE FROM [stage].[Order lines];", True),
+        ("DELETE FROM `orders`", True),
+        ("DROP TABLE IF EXISTS stage.Orders CREATE TABLE stage.Orders (Id int)", True),
+        ("TRUNCATE TABLE stage.@{pipeline().parameters.table}", True),
+        ("-- TRUNCATE TABLE stage.Orders", False),
+        ("ALTER TABLE a ADD FOREIGN KEY (Id) REFERENCES b (Id) ON DELETE CASCADE;", False),
+        ("UPDATE etl.Totals SET Amount = TRUNCATE(Amount, 2)", False),
+        ("/* DELETE FROM stage.Orders; */ EXEC etl.Start", False),
+        ("EXEC etl.Log 'truncate table is not needed'", False),
+        ("DELETE FROM stage.Orders WHERE Day < '2020-01-01'", False),
+        ("DELETE FROM stage.Orders @{pipeline().parameters.table}", False),
+        ("DELETE o FROM stage.Orders o JOIN etl.Done d ON d.Id = o.Id", False),
+        ("IF EXISTS (SELECT 1 FROM etl.FirstRun) TRUNCATE TABLE stage.Orders", False),
+        ("TRUNCATE TABLE stage.Orders WITH (PARTITIONS (2))", False),
+        ("ALTER TABLE orders TRUNCATE PARTITION p2", False),
+    ],
+)
+def test_script_that_clears_the_table_in_every_iteration(tmp_path, script, lost):
+    stage = b.copy("Stage")
+    stage["typeProperties"]["sink"] = {"type": "AzureSqlSink", "preCopyScript": script}
+    loop = b.for_each("Each", "@pipeline().parameters.files", [stage])
+    definition = b.pipeline(loop, parameters={"files": "array", "table": "string"})
+    assert len(found(tmp_path, definition, "loop-overwrites-sink")) == lost

@@ -160,16 +160,21 @@ class Name(NamedTuple):
         return ".".join(filter(None, self))
 
 
-def name_at(some: Sequence[Token], position: int) -> tuple[Name | None, int]:
-    """The dotted name that starts there, and the position after it."""
-    parts = [""]
-    while (token := token_at(some, position)).is_name or (token.key == "." and len(parts) > 1):
+def parts_at(some: Sequence[Token], position: int) -> tuple[list[str], int]:
+    """The parts of the dotted name that starts there, if one does, and the position after it."""
+    parts: list[str] = []
+    while (token := token_at(some, position)).is_name or (token.key == "." and parts):
         parts.append(token.text if token.is_name else "")
         position += token.is_name
         if token_at(some, position).key != ".":
-            return Name(*parts[-2:]), position
+            return parts, position
         position += 1
-    return None, position
+    return [], position
+
+
+def name_at(some: Sequence[Token], position: int) -> tuple[Name | None, int]:
+    parts, end = parts_at(some, position)
+    return Name(*["", *parts][-2:]) if parts else None, end
 
 
 def read_name(text: str) -> Name | None:
