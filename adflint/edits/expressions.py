@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from adflint.analysis.expression_index import Topic, call_sites
 from adflint.edits.draft import Draft, NoFix
-from adflint.expressions.parser import parse
+from adflint.expressions.parser import Expression, parse
 from adflint.expressions.references import ReadKind, Reference
 from adflint.expressions.syntax import Literal
 from adflint.expressions.values import term_of
@@ -76,21 +76,24 @@ def where(draft: Draft, violation: Violation) -> str:
     return f'"{(violation.activity or draft.resource).name}"'
 
 
-def rewrite_reads(draft: Draft, activity: Activity, replacement: Callable[[Reference], str | None]) -> None:
-    """Put other text in place of some of what the activity reads, selectors and all."""
+def rewrite_reads(draft: Draft, activity: Activity, replacement: Callable[[Reference, Expression], str | None]) -> None:
+    """Put other text in place of some of what the activity reads, selectors and all.
+
+    `replacement` gets each read with its expression as the draft has it, which an earlier repair may have changed.
+    """
     for site in activity.sites:
         pointer = (*activity.pointer, *site.pointer)
         text = original = draft.get(pointer)
-        limit = len(text)
-        for read in sorted(parse(text).references, key=lambda read: -read.call.start):
-            if read.call.end <= limit and (new := replacement(read)) is not None:
+        limit, expression = len(text), parse(text)
+        for read in sorted(expression.references, key=lambda read: -read.call.start):
+            if read.call.end <= limit and (new := replacement(read, expression)) is not None:
                 text, limit = text[: read.call.start] + new + text[read.call.end :], read.call.start
         if text != original:
             draft.put(pointer, text)
 
 
 def null_safe(
-    reader: Activity, sources: Sequence[Activity], read: Reference, fallbacks: Sequence[str] = ()
+    reader: Activity, sources: Sequence[Activity], read: Reference, within: Expression, fallbacks: Sequence[str] = ()
 ) -> str | None:
     """A read of a field of a source's error, written so that it also works when that source has not failed."""
     unguarded = read.keys[:1] == ("error",) and len(read.path) == 2 and not all(one.safe for one in read.path)
@@ -103,10 +106,9 @@ def null_safe(
         return None
     error = getattr(read.path[0].key, "value", "error")
     safe = f"activity({term_of(read.name)})?.{error}?" + (f".{key}" if key.isidentifier() else f"[{term_of(key)}]")
-    calls = [call for site in reader.sites for call in site.expression.calls if read.call in call.args]
-    if any(call.function in ("equals", "coalesce", "empty") for call in calls):
+    if any(call.function in ("equals", "coalesce", "empty") and read.call in call.args for call in within.calls):
         return safe
     # A Fail activity takes no empty message or code.
-    alone = reader.spec is FAIL and any(site.expression.root == read.call for site in reader.sites)
+    alone = reader.spec is FAIL and within.root is read.call
     otherwise = term_of(f"No error from {read.name}" if alone else "")
     return f"coalesce({', '.join([safe, *fallbacks, otherwise])})"

@@ -7,6 +7,7 @@ from adflint.analysis.reachability import failure_sources
 from adflint.edits.draft import Draft, NoFix
 from adflint.edits.expressions import null_safe, replace_text, rewrite_reads
 from adflint.edits.outcomes import ending_of
+from adflint.expressions.parser import Expression
 from adflint.expressions.references import Reference
 from adflint.expressions.syntax import Literal
 from adflint.expressions.values import term_of
@@ -130,11 +131,11 @@ def _allow_for_none(draft: Draft, reader: Activity, errors: list[Read], cause: A
                 raise NoFix(f"{call.spelling}() would fail on a fallback text too")
     targets = list(dict.fromkeys(read.target for read in unsure))
 
-    def replacement(read: Reference) -> str | None:
+    def replacement(read: Reference, within: Expression) -> str | None:
         stand_in = (
             [f"activity({term_of(cause.name)})?.error?.message"] if cause and read.keys[1:] == ("message",) else []
         )
-        return null_safe(reader, targets, read, stand_in if len(targets) == 1 else [])
+        return null_safe(reader, targets, read, within, stand_in if len(targets) == 1 else [])
 
     rewrite_reads(draft, reader, replacement)
     return f'Made "{reader.name}" allow for {quoted([one.name for one in targets])} having no error'

@@ -8,7 +8,7 @@ from adflint.edits.draft import Draft, NoFix
 from adflint.edits.expressions import rewrite_reads
 from adflint.edits.outcomes import Observation
 from adflint.expressions.facts import length_term
-from adflint.expressions.parser import parse
+from adflint.expressions.parser import Expression, parse
 from adflint.expressions.references import ReadKind, Reference
 from adflint.expressions.syntax import Interpolation, Literal, Node
 from adflint.expressions.values import is_same, term_of
@@ -300,7 +300,7 @@ def inline(draft: Draft, violation: Violation, context: RuleContext) -> Repair:
         if not within or reader.spec is FILTER:
             raise NoFix(f'"{reader.name}" would not get the same from the expression')
 
-    def replacement(read: Reference) -> str | None:
+    def replacement(read: Reference, within: Expression) -> str | None:
         if (read.kind, read.name.lower()) != (ReadKind.VARIABLE, name.lower()):
             return None
         if read.path:

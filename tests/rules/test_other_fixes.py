@@ -95,6 +95,12 @@ def test_every_read_of_an_error_that_may_be_null_gets_a_fallback(tmp_path):
     assert_fixed(tmp_path, "error-not-set", bad, good)
 
 
+def test_read_that_is_only_tested_needs_no_fallback(tmp_path):
+    text = "@{activity('Copy').error.message} @{empty(activity('Merge').error.message)}"
+    good = "@{coalesce(activity('Copy')?.error?.message, '')} @{empty(activity('Merge')?.error?.message)}"
+    assert_fixed(tmp_path, "error-not-set", logged(text), logged(good))
+
+
 def test_fallback_is_the_error_that_led_to_the_handler(tmp_path):
     def handled(text):
         branch = if_("Load", "@equals(1, 1)", [copy("Copy"), copy("Merge", "Copy")])
