@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass
 from functools import cache
 from importlib import import_module
 
@@ -12,17 +11,6 @@ from adflint.model.wording import did_you_mean
 from adflint.rules.api import Group, Rule
 
 Registry = Mapping[str, Rule]
-
-
-@dataclass(frozen=True)
-class TeamRule(Rule):
-    """One from the configuration. `noun` is what it is about, and `text` is its page."""
-
-    noun: str = ""
-    text: str = ""
-
-    def page(self) -> str:
-        return self.text
 
 
 @cache

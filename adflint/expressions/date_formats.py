@@ -27,7 +27,7 @@ _STANDARD = {
     **dict.fromkeys("oO", "yyyy-MM-ddTHH:mm:ss.fffffffK"),
 }
 _LONGEST_RUN = {"y": 9, "M": 4, "d": 4, "f": 7, "F": 7, "z": 3, "K": 1, **dict.fromkeys("Hhmstg", 2)}
-_TOKEN = re.compile(r"""'([^'\\]*)'|"([^"\\]*)"|\\(.)|%([^%'"\\])|([^%'"\\])\5*""", re.DOTALL)
+_TOKEN = r"""(?s)'([^'\\]*)'|"([^"\\]*)"|\\(.)|%([^%'"\\])|([^%'"\\])\5*"""
 
 
 class Token(NamedTuple):
@@ -44,7 +44,7 @@ def tokens(pattern: str) -> tuple[Token, ...]:
     found = []
     at = 0
     while at < len(pattern):
-        token = _TOKEN.match(pattern, at)
+        token = re.compile(_TOKEN).match(pattern, at)
         if token is None:
             raise Undocumented
         group = token.lastindex or 0

@@ -10,16 +10,14 @@ from typing import NamedTuple
 
 from adflint.expressions.embedded import HOLE
 
-_START = re.compile(r"""\s*(?:\[\s*)*(?:\{\s*(?:["'“”‘’]|\w+\s*:)|\[\s*["“”])""")
-_TOKEN = re.compile(
-    rf"""\s*+(?:(?P<string>"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+')|(?P<word>[\w.+{HOLE}-]++)|(?P<mark>.))""", re.DOTALL
-)
+_START = r"""\s*(?:\[\s*)*(?:\{\s*(?:["'“”‘’]|\w+\s*:)|\[\s*["“”])"""
+_TOKEN = rf"""(?s)\s*+(?:(?P<string>"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+')|(?P<word>[\w.+{HOLE}-]++)|(?P<mark>.))"""
 _SCALAR = re.compile(r"(?i)[+-]?(?:\.?\d[\w.+-]*|true|false|null|undefined|nan|infinity)")
 _STRAIGHT = {"“": '"', "”": '"', "‘": "'", "’": "'"}
 _CURLY_END = {'"': re.compile(r"[“”](?=\s*[,:}\]])"), "'": re.compile(r"[‘’](?=\s*[,:}\]])")}
 _CLOSERS = {"{": "}", "[": "]"}
 # A comment, or a marker that a deployment replaces.
-_FOREIGN = re.compile(r"[/#$%<@~‹]|__|\{\s*[\w.-]*\}|\{\{")
+_FOREIGN = r"[/#$%<@~‹]|__|\{\s*[\w.-]*\}|\{\{"
 _CURLY = "a curly quote stands where a straight one is due"
 _KEY, _COLON, _VALUE, _COMMA = "a name in quotes", "a colon", "a value", "a comma"
 
@@ -36,14 +34,14 @@ class JsonFault(NamedTuple):
 @lru_cache(maxsize=1024)
 def json_fault(text: str) -> JsonFault | None:
     """The first fault of a text that starts as a JSON object or array. Holes in strings are taken to hold no quotes."""
-    if not _START.match(text) or f"\\{HOLE}" in text:
+    if not re.match(_START, text) or f"\\{HOLE}" in text:
         return None
     closers: list[str] = []
     due, opened = _VALUE, 0
     # A hole that stands for a value may bring brackets of its own.
     counted = True
     last: re.Match[str] | None = None
-    for token in _TOKEN.finditer(text.rstrip()):
+    for token in re.finditer(_TOKEN, text.rstrip()):
         string, word, mark = token.group("string", "word", "mark")
         at = token.start(token.lastgroup or 0)
         runs_on = bool(word and last and last["string"] and due in (_COMMA, _COLON))
@@ -57,7 +55,7 @@ def json_fault(text: str) -> JsonFault | None:
             due = _COLON if due == _KEY else _COMMA
         elif (
             not runs_on
-            and _FOREIGN.match(text, at)
+            and re.compile(_FOREIGN).match(text, at)
             and not (due == _VALUE and re.match(r"\{\s*\}", text[at : at + 99]))
         ):
             return _curly_end(last)

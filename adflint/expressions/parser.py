@@ -20,7 +20,7 @@ _OPENING = re.compile(r"@@\{|@\{")
 _KEYWORDS = {"true": True, "false": False, "null": None}
 _MAX_DIGITS = 30
 _CURLY_QUOTES = "‘’“”"
-_OPERATOR = re.compile(r"==|!=|<=|>=|<>|&&|\|\||[=<>+*/%&!-]")
+_OPERATOR = r"==|!=|<=|>=|<>|&&|\|\||[=<>+*/%&!-]"
 _FUNCTION_FOR = {
     "==": "equals(a, b)",
     "=": "equals(a, b)",
@@ -219,7 +219,7 @@ def unexpected(text: str, at: int, wanted: str | None) -> Exception:
         return ExpressionError(ErrorKind.SPACE, f"a name with a space cannot follow a dot: write ['{name}']", name, at)
     if rest.startswith(("//", "/*", "--")):
         return ExpressionError(ErrorKind.COMMENT, "expressions cannot hold comments", rest[:2], at)
-    if (wanted != "" and (operator := _OPERATOR.match(rest))) or (wanted == "" and (operator := _spaced(rest))):
+    if (wanted != "" and (operator := re.match(_OPERATOR, rest))) or (wanted == "" and (operator := _spaced(rest))):
         message = f"expressions have no operator {operator[0]}: write {_FUNCTION_FOR[operator[0]]}"
         return ExpressionError(ErrorKind.OPERATOR, message, operator[0], at)
     if wanted == "":
@@ -247,4 +247,4 @@ def reads_as_a_heading(name: str) -> bool:
 
 def _spaced(rest: str) -> re.Match[str] | None:
     """An operator after a whole expression. A slash or dash that runs on into text is more likely part of a path."""
-    return None if re.match(r"[/&-]\S", rest) and not rest.startswith("&&") else _OPERATOR.match(rest)
+    return None if re.match(r"[/&-]\S", rest) and not rest.startswith("&&") else re.match(_OPERATOR, rest)

@@ -8,7 +8,7 @@ from adflint.expressions.errors import ErrorKind, ExpressionError, Undocumented
 
 TICKS_PER_SECOND = 10_000_000
 
-_ISO = re.compile(r"(\d{4})-(\d\d)-(\d\d)(?:T(\d\d):(\d\d)(?::(\d\d)(?:\.(\d{1,7}))?)?(Z?))?", re.ASCII)
+_ISO = r"(?a)(\d{4})-(\d\d)-(\d\d)(?:T(\d\d):(\d\d)(?::(\d\d)(?:\.(\d{1,7}))?)?(Z?))?"
 _MONTH_FIRST = r"(?a)(\d\d?)/(\d\d?)/(\d{4})(?: (\d\d?):(\d\d):(\d\d))?"
 
 
@@ -23,7 +23,7 @@ class Timestamp(NamedTuple):
     def read(cls, text: str) -> "Timestamp":
         """Raises `Undocumented` for any layout that Microsoft does not show."""
         fraction = zone = None
-        if found := _ISO.fullmatch(text):
+        if found := re.fullmatch(_ISO, text):
             year, month, day, hour, minute, second, fraction, zone = found.groups()
         elif found := re.fullmatch(_MONTH_FIRST, text):
             month, day, year, hour, minute, second = found.groups()

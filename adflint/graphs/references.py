@@ -115,9 +115,8 @@ def own_uses(owner: Activity | Resource) -> list[Use]:
 
 def names_referred_to(objects: list[dict[str, Json]], keys: set[str]) -> set[str] | None:
     """All that the edges of a file may name, from its `objects` and their `keys`. None if some are not plain text."""
-    found = [
-        name for key in keys & {"referenceName", *_ID_KEYS} for name in map(dict.get, objects, repeat(key)) if name
-    ]
+    naming = keys & {"referenceName", *_ID_KEYS}
+    found = [name for key in naming for name in filter(None, map(dict.get, objects, repeat(key)))]
     return set(map(str.lower, found)) if all(map(isinstance, found, repeat(str))) else None
 
 

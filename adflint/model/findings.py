@@ -96,7 +96,7 @@ class Label(NamedTuple):
 _Detail = TypeVar("_Detail")
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(frozen=True, slots=True, kw_only=True, eq=False, repr=False)
 class Violation:
     """What a rule yields: one instance of its fault, which a baseline or a suppression can cover.
 

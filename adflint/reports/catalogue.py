@@ -2,10 +2,10 @@
 
 from itertools import groupby
 
-from adflint.engine.registry import Registry, TeamRule
+from adflint.engine.registry import Registry
 from adflint.reports.markdown import prose
 from adflint.reports.terminal import Style, safe, safe_json
-from adflint.rules.api import Rule
+from adflint.rules.api import Group, Rule
 
 
 def _groups(registry: Registry) -> list[tuple[str, list[Rule]]]:
@@ -35,7 +35,7 @@ def catalogue_json(registry: Registry) -> str:
 
 
 def _markdown_row(rule: Rule) -> str:
-    if isinstance(rule, TeamRule):
+    if rule.group is Group.TEAM:
         return f"| {rule.name} | {_level(rule)} | {prose(rule.summary)} |"
     return f"| [{rule.name}]({rule.name}/README.md) | {_level(rule)} | {rule.summary} |"
 

@@ -35,8 +35,8 @@ from adflint.rules.api import (
     why_unparsed,
 )
 
-_DAY = re.compile(r"\d{4}([-/])\d\d\1\d\d")
-_PRECISE_TIME = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3,7}Z")
+_DAY = r"\d{4}([-/])\d\d\1\d\d"
+_PRECISE_TIME = r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3,7}Z"
 _ARITHMETIC = "it is a date without quotes"
 
 
@@ -74,7 +74,7 @@ def unparsed_arguments(call: Activity, context: RuleContext) -> Iterator[Violati
 
 def _may_be_wrong(call: Activity, text: str) -> bool:
     templates = (one.replace(HOLE, ANY_TIME) for one in string_templates(call.pipeline, text, True))
-    return any(why_no_expression(one) or _DAY.fullmatch(one) for one in templates)
+    return any(why_no_expression(one) or re.fullmatch(_DAY, one) for one in templates)
 
 
 def _rests_on_a_replaced_default(call: Activity, name: str, factory: Factory) -> bool:
@@ -85,7 +85,7 @@ def _rests_on_a_replaced_default(call: Activity, name: str, factory: Factory) ->
 
 
 def _fault(step: Step, name: str) -> str | None:
-    return why_unparsed(step, name) or (_ARITHMETIC if _DAY.fullmatch(argument_code(step, name) or "") else None)
+    return why_unparsed(step, name) or (_ARITHMETIC if re.fullmatch(_DAY, argument_code(step, name) or "") else None)
 
 
 def _goal(call: Activity, name: str) -> Goal:
@@ -105,9 +105,9 @@ def _meant(text: str, code: str, type_: str) -> str | None:
         return None
     whole = is_expression(text) and text[0] == "@" and text[1] not in "{@"
     quoted = f"'@{{{text[1:]}}}'" if whole else f"'{text}'"
-    if type_ == "timestamp" and _PRECISE_TIME.fullmatch(code):
+    if type_ == "timestamp" and re.fullmatch(_PRECISE_TIME, code):
         return rf"toTimestamp(left({quoted}, 23), 'yyyy-MM-dd\'T\'HH:mm:ss.SSS')"
-    if type_ == "date" and (day := _DAY.fullmatch(code)):
+    if type_ == "date" and (day := re.fullmatch(_DAY, code)):
         return f"toDate({quoted}, '{day[1].join(('yyyy', 'MM', 'dd'))}')"
     return quoted if type_ == "string" else None
 

@@ -18,7 +18,7 @@ from adflint.rules.api import (
     sole_text,
 )
 
-_NOT_IN_PARQUET = re.compile(r"[\s,;{}()=]")
+_NOT_IN_PARQUET = r"[\s,;{}()=]"
 
 
 def refused_columns(resource: Resource, factory: Factory) -> Iterator[Violation]:
@@ -31,7 +31,7 @@ def refused_columns(resource: Resource, factory: Factory) -> Iterator[Violation]
         if (dataset.type if dataset else inline.inner if inline else "").lower() != "parquet":
             continue
         targets = (item[0] for name, items in sink.calls if name == "mapColumn" for item in items if item)
-        refused = [one for one in targets if one.kind is NodeKind.COLUMN and _NOT_IN_PARQUET.search(one.inner)]
+        refused = [one for one in targets if one.kind is NodeKind.COLUMN and re.search(_NOT_IN_PARQUET, one.inner)]
         if refused:
             names = quoted([one.inner for one in refused])
             cause = "Parquet takes no space and none of ,;{}()= in a column's name"

@@ -498,11 +498,12 @@ Check = Callable[[Any, RuleContext], Iterable[Violation]]
 Repairer = Callable[[Draft, Violation, RuleContext], Repair]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Rule:
     """`level` is the worst that it reports. `check` is called with each resource of the `kinds`, but not with a
     pipeline that has none of the activity types that the rule `needs`. `security` is GitHub's severity score.
-    Without `advice`, its group and its summary say how it reads among the things to fix first.
+    Without `advice`, its group and its summary say how it reads among the things to fix first. A rule from the
+    configuration has the `text` of its page, and a `noun` for what it is about.
     """
 
     name: str
@@ -516,6 +517,8 @@ class Rule:
     options: Options[object] | None = None
     security: str | None = None
     advice: Advice | None = None
+    noun: str = ""
+    text: str = ""
     repairers: list[Repairer] = field(default_factory=list)
     # Those whose repair may be safe.
     safe_repairers: list[Repairer] = field(default_factory=list)
@@ -535,7 +538,7 @@ class Rule:
         """The rule's page in Markdown: from the package in a wheel, and from `rules/` in a checkout."""
         package = Path(__file__).parent.parent
         folder = package / "pages" if (package / "pages").is_dir() else package.parent / "rules"
-        return (folder / self.name / "README.md").read_text("utf-8")
+        return self.text or (folder / self.name / "README.md").read_text("utf-8")
 
 
 def rule(

@@ -46,7 +46,7 @@ class NotebookCall(NamedTuple):
     library: str
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(frozen=True, slots=True, eq=False, repr=False)
 class ActivityType:
     """`name` is the `type` in the JSON. Paths lead from `typeProperties`, and the keys of outputs are in lower case."""
 

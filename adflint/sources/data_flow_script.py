@@ -20,7 +20,7 @@ from adflint.sources.data_flow_syntax import (
 )
 
 # Over one character for each node outside brackets: w for a word, > for ~>, and otherwise the sign or bracket.
-_STATEMENT = re.compile(r"(?P<inputs>w(?:@w)?(?:,w(?:@w)?)*)?w\((?P<name>>w(?P<outputs>@\()?)?")
+_STATEMENT = r"(?P<inputs>w(?:@w)?(?:,w(?:@w)?)*)?w\((?P<name>>w(?P<outputs>@\()?)?"
 _CACHE_FUNCTIONS = ("lookup", "mlookup", "output", "outputs")
 
 
@@ -95,7 +95,7 @@ def read_script(text: str) -> FlowScript:
     shape = "".join("w" if one.kind is NodeKind.WORD else ">" if one.text == "~>" else _mark(one) for one in nodes)
     statements, at = [], 0
     while at < len(nodes):
-        match = _STATEMENT.match(shape, at)
+        match = re.compile(_STATEMENT).match(shape, at)
         if match and match["name"]:
             statements.append(_statement(match, nodes))
         elif match and shape[match.end() :] in ("", ">") and (match["inputs"] or nodes[at].text == "source"):

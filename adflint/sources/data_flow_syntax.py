@@ -11,8 +11,7 @@ from adflint.model.documents import NotUnderstood
 MAX_CHARACTERS = 2_000_000
 MAX_DEPTH = 200
 
-_TOKEN = re.compile(
-    r"""\s*+(?:
+_TOKEN = r"""(?sx)\s*+(?:
     (?P<word>\w++)
     |(?P<open>[(\[])|(?P<close>[)\]}])|(?P<comma>,)
     |(?P<text>'(?:[^'\\]++|\\.)*+'|"(?:[^"\\]++|\\.)*+"|`[^`]*+`)
@@ -20,10 +19,8 @@ _TOKEN = re.compile(
     |(?P<parameter>(?<![\w$])\$[^\W\d]\w*+)
     |(?P<comment>/\*.*?\*/)
     |(?P<sign>~>|/(?![/*])|[-+*%^=!<>&|.:@\#$?])
-    |(?P<other>.)|\Z)""",
-    re.VERBOSE | re.DOTALL,
-)
-_PARAMETERS = re.compile(r"(?:\s++|/\*.*?\*/)*+parameters\s*+\{", re.DOTALL)
+    |(?P<other>.)|\Z)"""
+_PARAMETERS = r"(?s)(?:\s++|/\*.*?\*/)*+parameters\s*+\{"
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 
 
@@ -76,7 +73,7 @@ def read_brackets(text: str) -> FlowNode:
         raise NotUnderstood(f"it is longer than {MAX_CHARACTERS:,} characters")
     # Each entry is an opening bracket, its offset and its items so far.
     stack: list[tuple[str, int, list[Item]]] = [("", 0, [[]])]
-    if header := _PARAMETERS.match(text):
+    if header := re.match(_PARAMETERS, text):
         stack.append(("{", header.end() - 1, [[]]))
     item = stack[-1][2][-1]
     # Quotes inside "{...}" may nest, and then where a text ends is a guess.
@@ -85,7 +82,7 @@ def read_brackets(text: str) -> FlowNode:
     def error(cause: str, start: int) -> ValueError:
         return ScriptError(cause, start) if sure else NotUnderstood("it has quotes inside an interpolated text")
 
-    for match in _TOKEN.finditer(text, header.end() if header else 0):
+    for match in re.compile(_TOKEN).finditer(text, header.end() if header else 0):
         group = match.lastgroup
         if group is None or group == "comment":
             continue
@@ -118,8 +115,8 @@ def read_brackets(text: str) -> FlowNode:
 
 def _first_unclosed(text: str, last: int) -> int:
     """A lost quote pairs all later ones wrongly. The first text that runs over a line's end is most likely the one."""
-    header = _PARAMETERS.match(text)
-    matches = _TOKEN.finditer(text, header.end() if header else 0, last)
+    header = re.match(_PARAMETERS, text)
+    matches = re.compile(_TOKEN).finditer(text, header.end() if header else 0, last)
     return next((one.start("text") for one in matches if "\n" in (one["text"] or "")), last)
 
 

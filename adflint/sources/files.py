@@ -10,18 +10,21 @@ from adflint.model.documents import Document, ReadError
 
 MAX_BYTES = 128 << 20
 NOT_TEXT = "not UTF-8 or UTF-16 text. Save the file as UTF-8"
-_FIRST_READ = 1 << 16
+_CHUNK = 1 << 16
 
 
 def read_limited(stream: IO[bytes]) -> bytes:
     """Stops soon after `MAX_BYTES`."""
-    content = stream.read(_FIRST_READ)
-    return content if len(content) < _FIRST_READ else content + stream.read(MAX_BYTES)
+    parts, size = [], 0
+    while size <= MAX_BYTES and (part := stream.read(_CHUNK)):
+        parts.append(part)
+        size += len(part)
+    return b"".join(parts)
 
 
 def read_bytes(file: str, shown: str) -> bytes:
     try:
-        with open(file, "rb") as stream:
+        with open(file, "rb", buffering=0) as stream:
             return read_limited(stream)
     except OSError as error:
         dangling = isinstance(error, FileNotFoundError) and os.path.islink(file)

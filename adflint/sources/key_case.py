@@ -1,7 +1,7 @@
 """The service reads its own keys in any letter case. They are respelt once, as Studio writes them."""
 
 from functools import lru_cache
-from itertools import filterfalse
+from itertools import filterfalse, repeat
 
 from adflint.graphs.references import names_referred_to
 from adflint.model.documents import Document, Json
@@ -54,8 +54,7 @@ def _is_spelt_as_in_studio(objects: list[dict[str, Json]], keys: set[str]) -> bo
     odd = set(filter(_is_misspelt, keys - _AS_IN_STUDIO))
     if not odd:
         return True
-    holders = set(filter(_holds_names, keys))
-    named = {id(one[key]) for one in filterfalse(holders.isdisjoint, objects) for key in holders if key in one}
+    named = {id(one) for key in filter(_holds_names, keys) for one in filter(None, map(dict.get, objects, repeat(key)))}
     return all(id(one) in named and not _is_wrapper(one) for one in filterfalse(odd.isdisjoint, objects))
 
 

@@ -1,7 +1,6 @@
 """From the paths that the user gave to factories."""
 
 import os
-from collections import deque
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import closing
 from functools import partial
@@ -18,22 +17,17 @@ from adflint.sources.files import (
     Disk,
     StandardInput,
     Tree,
-    is_file,
-    is_folder,
     is_json,
     read_document,
     shown,
-    shown_prefix,
 )
-from adflint.sources.git import Ignores
 from adflint.sources.homes import Homes, with_given
 from adflint.sources.kinds import folder_kind
 from adflint.sources.layouts import Group, folder_groups, is_other_studio_folder
 from adflint.sources.nearby import Nearby
 from adflint.sources.surroundings import surround
 from adflint.sources.validation import shape_error
-
-_NEVER = frozenset({".git", "node_modules"})
+from adflint.sources.walk import walk
 
 
 class Target(NamedTuple):
@@ -87,8 +81,11 @@ def load(
             loading.read(piped, [piped.file], {piped.file})
             files_by_path[path] = [piped.file]
         elif os.path.exists(path):
-            found = dict(walk(path, loading.errors)) if os.path.isdir(path) else {os.path.abspath(path): shown(path)}
-            named.update(() if allow_empty or os.path.isdir(path) else found)
+            if os.path.isdir(path):
+                found = dict(walk(path, loading.errors, _may_hold_definitions))
+            else:
+                found = {os.path.abspath(path): shown(path)}
+                named.update(() if allow_empty else found)
             concatenations |= found
             files_by_path[path] = list(found)
         else:
@@ -257,38 +254,6 @@ def _is_archive(name: str) -> bool:
 
 def _may_hold_definitions(file: str) -> bool:
     return is_json(os.path.basename(file)) or _is_archive(file) or (is_csv(file) and may_be_config(file))
-
-
-def walk(
-    path: str, errors: list[ReadError], wanted: Callable[[str], bool] = _may_hold_definitions
-) -> Iterator[tuple[str, str]]:
-    """Each file's absolute path, and its path as reports show it. Every folder is visited once."""
-    top, real_top = os.path.abspath(path), os.path.realpath(path)
-    waiting = deque([(top, real_top, shown_prefix(path), Ignores.above(top))])
-    seen: set[str] = set()
-    while waiting:
-        folder, real, prefix, ignores = waiting.pop()
-        if real in seen or (real != real_top and real_top.startswith(os.path.join(real, ""))):
-            continue
-        seen.add(real)
-        try:
-            with os.scandir(folder) as scan:
-                entries = sorted(scan, key=lambda entry: entry.name)
-        except OSError as error:
-            errors.append(ReadError(shown(prefix), error.strerror or str(error)))
-            continue
-        ignores = ignores.inside(folder)
-        for entry in entries:
-            if is_folder(entry):
-                if entry.name not in _NEVER and (inner := ignores.entering(entry.path)):
-                    # Links wait until last, so that a folder is reported under its real name.
-                    add = waiting.appendleft if entry.is_symlink() else waiting.append
-                    # On Windows a junction leads elsewhere too, and does not count as a link.
-                    is_plain = not entry.is_symlink() and os.name != "nt"
-                    target = os.path.join(real, entry.name) if is_plain else os.path.realpath(entry.path)
-                    add((entry.path, target, f"{prefix}{entry.name}/", inner))
-            elif wanted(entry.path) and is_file(entry) and not ignores.hides(entry.path):
-                yield entry.path, prefix + entry.name
 
 
 class _FactoryWithNeighbours(Factory):

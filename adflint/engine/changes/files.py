@@ -15,11 +15,12 @@ from adflint.model.resources import Resource
 from adflint.service.products import ResourceKind
 from adflint.sources.git import ENDINGS
 from adflint.sources.json import parse_document
-from adflint.sources.load import Loaded, walk
+from adflint.sources.load import Loaded
 from adflint.sources.notebooks import Notebooks
 from adflint.sources.sql.activities import procedure_calls
 from adflint.sources.sql.catalogue import versions
 from adflint.sources.sql.lexer import read_name
+from adflint.sources.walk import walk
 
 
 class Uncompared(NamedTuple):

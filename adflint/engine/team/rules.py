@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from textwrap import indent
 from typing import Any
 
-from adflint.engine.registry import TeamRule
 from adflint.engine.team import subjects
 from adflint.engine.team.conditions import Condition, Read
 from adflint.engine.team.subjects import Subject
@@ -32,7 +31,7 @@ def team_rule(table: Mapping[str, str], file: str) -> Rule:
     """The table has passed the schema."""
     check = _Check(table, file)
     title = f"Apply the team's rule {check.name} to {{where}}"
-    return TeamRule(
+    return Rule(
         check.name,
         Group.TEAM,
         check.level,

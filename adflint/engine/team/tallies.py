@@ -3,10 +3,9 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from adflint.engine.registry import TeamRule
 from adflint.model.memory import memoized
 from adflint.model.wording import count
-from adflint.rules.api import Rule, RuleContext
+from adflint.rules.api import Group, Rule, RuleContext
 
 
 @memoized
@@ -19,7 +18,7 @@ def selections(rules: Iterable[Rule], contexts: Iterable[RuleContext]) -> Iterat
     """A line for each of the team's rules."""
     distinct = set(contexts)
     for rule in rules:
-        if isinstance(rule, TeamRule):
+        if rule.group is Group.TEAM:
             total = sum((tally(one, rule.name) for one in distinct), Counter())
             seen = count(total["seen"], rule.noun, "activities" * (rule.noun == "activity"))
             yield f"selected[{rule.name}]: {total['selected']:,} of {seen}"

@@ -24,7 +24,7 @@ _ALIASES = {"number": "integer|float", **dict.fromkeys(_CHECKED, "string")}
 VALIDATORS: dict[str, Callable[[str], object]] = {}
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Function:
     """`takes` names each argument's type as the signature writes it; the last one repeats.
 

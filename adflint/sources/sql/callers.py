@@ -11,12 +11,13 @@ from adflint.model.factories import Surroundings
 from adflint.model.pipelines import Activity, Pipeline
 from adflint.service.sql_stores import SQL_SENDERS
 from adflint.sources.files import is_json, read_document
-from adflint.sources.load import Loaded, load, walk
+from adflint.sources.load import Loaded, load
 from adflint.sources.sql.catalogue import with_relays
 from adflint.sources.sql.files import holds_sql, read_sql, words_of
 from adflint.sources.sql.lexer import Name
 from adflint.sources.sql.procedures import read_procedures
 from adflint.sources.surroundings import Tops
+from adflint.sources.walk import walk
 
 
 def load_with_callers(

@@ -12,11 +12,11 @@ from adflint.model.factories import Factory, Surroundings
 from adflint.model.json import as_list, dig, unwrap
 from adflint.model.memory import memoized
 from adflint.service.activity_types import SCRIPT
-from adflint.sources.load import walk
 from adflint.sources.sql.files import header_words, holds_sql, read_sql, words_of
 from adflint.sources.sql.lexer import Name
 from adflint.sources.sql.procedures import Procedure, read_procedures
 from adflint.sources.sql.statements import Batch, Column
+from adflint.sources.walk import walk
 
 MAX_FILES = 200_000
 
