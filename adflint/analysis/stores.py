@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from adflint.expressions.embedded import with_holes
 from adflint.expressions.values import Derived, Input, InputKind, Value, is_same, parts_of, text_parts
-from adflint.model.documents import NotUnderstood, Pointer
+from adflint.model.documents import Pointer
 from adflint.model.json import as_object, as_text, dig
 from adflint.simulator.inputs import dataset_settings, resolved, setting, substitute
 from adflint.simulator.trace import DatasetUse, Step
-from adflint.sources.sql.lexer import NOTHING, Kind, Token, grouped, parts_at, token_at, tokens
+from adflint.sources.sql.lexer import NOTHING, Kind, Token, in_any_dialect, parts_at, token_at
 from adflint.sources.sql.statements import STATEMENTS
 
 _CLEARS = (
@@ -96,14 +96,14 @@ def table_cleared(script: Value) -> list[str]:
 
     One that first puts the rows aside, or has a condition, may be sound.
     """
-    some = [one for one in _tokens(_as_words(script)) if one.key != ";"]
+    some = [one for one in in_any_dialect(_as_words(script)) if one.key != ";"]
     table, end = _cleared_at(some, 0)
     return table if end == len(some) else []
 
 
 def clears_a_table(script: Value) -> bool:
     """Whether it empties one, whatever else it does. With a condition it may clear only a part, or only once."""
-    some = _tokens(with_holes(script))
+    some = in_any_dialect(with_holes(script))
     pairs = list(pairwise(["", *(one.key for one in some)]))
     if any(key in ("where", "partition") or (key == "if" and before != "table") for before, key in pairs):
         return False
@@ -122,12 +122,12 @@ def table_read(copy: Step, source: Store) -> list[str]:
         return []
     queries = (setting(copy, "source", key) for key in ("sqlReaderQuery", "oracleReaderQuery", "query"))
     if query := next(filter(None, queries), None):
-        some = _tokens(_as_words(query))
+        some = in_any_dialect(_as_words(query))
         keys = [one.key for one in some]
         return _table_at(some, keys.index("from") + 1)[0] if keys[:1] == ["select"] and "from" in keys else []
     parts = (_as_words(source.settings.get(key)).strip('[]"') for key in ("schema", "table"))
     name = ".".join(f"[{part}]" for part in parts if part) or _as_words(source.settings.get("tableName"))
-    return _table_at(_tokens(name), 0)[0]
+    return _table_at(in_any_dialect(name), 0)[0]
 
 
 def _as_words(value: Value) -> str:
@@ -136,13 +136,6 @@ def _as_words(value: Value) -> str:
         return ""
     words = (one if isinstance(one, str) else f"_{zlib.crc32(ascii(one).encode())}_" for one in text_parts(value))
     return "".join(words)
-
-
-def _tokens(sql: str) -> list[Token]:
-    try:
-        return grouped(tokens(sql, "`" not in sql))
-    except NotUnderstood:
-        return []
 
 
 def _cleared_at(some: list[Token], position: int) -> tuple[list[str], int]:

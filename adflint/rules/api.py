@@ -183,8 +183,9 @@ from adflint.sources.data_flow_syntax import (
 from adflint.sources.data_flows import FLOW_CALL, DataFlow, called_flow, data_flow
 from adflint.sources.notebooks import Notebook, Notebooks, Part
 from adflint.sources.restrictions import Breach, activity_breaches, trigger_breaches
-from adflint.sources.sql.activities import source_result
-from adflint.sources.sql.statements import Column
+from adflint.sources.sql.activities import source_queries, source_result
+from adflint.sources.sql.lexer import keys_in
+from adflint.sources.sql.statements import Column, always_gives_a_row
 from adflint.sources.validation import missing_settings, mistyped_settings
 
 __all__ = [
@@ -337,6 +338,7 @@ __all__ = [
     "Violation",
     "Witness",
     "activity_breaches",
+    "always_gives_a_row",
     "argument_code",
     "arguments_for",
     "arrow_name",
@@ -382,6 +384,7 @@ __all__ = [
     "is_wrapper",
     "items_in",
     "json_body",
+    "keys_in",
     "language_at",
     "lowered",
     "memoized",
@@ -413,6 +416,7 @@ __all__ = [
     "shorten",
     "sole_text",
     "source_offset",
+    "source_queries",
     "source_result",
     "status_name",
     "string_templates",

@@ -1,6 +1,5 @@
 """A Lookup with no bound on its rows feeds a loop, and the service cuts its result short without an error."""
 
-import re
 from collections.abc import Iterator
 
 from adflint.rules.api import (
@@ -22,16 +21,17 @@ from adflint.rules.api import (
     Scenario,
     Trace,
     Violation,
+    always_gives_a_row,
     as_object,
-    as_text,
     dig,
     first_row_only,
     forward_slice,
+    keys_in,
     rule,
-    unwrap,
+    source_queries,
 )
 
-_BOUND = r"(?i)\b(?:top|limit|fetch|rownum|row_number|take)\b"
+_BOUNDS = ("top", "limit", "fetch", "rownum", "row_number", "take")
 
 
 @rule(
@@ -78,8 +78,10 @@ def _is_unbounded(lookup: Activity) -> bool:
     source = as_object(lookup.setting("source"))
     if any(value for key, value in source.items() if key.lower().endswith("procedurename")):
         return False
-    queries = [as_text(unwrap(value)) for key, value in source.items() if key.lower().endswith("query") and value]
-    return all("select" in query.lower() and not re.search(_BOUND, query) for query in queries)
+    return all(
+        "select" in (keys := keys_in(query)) and keys.isdisjoint(_BOUNDS) and not always_gives_a_row(query)
+        for query in source_queries(lookup, False)
+    )
 
 
 def _is_cut(lookup: Activity, loop: Activity) -> Harm:

@@ -1,6 +1,5 @@
 """An expression reads an output that is only sometimes there."""
 
-import re
 from collections.abc import Iterator
 
 from adflint.analysis.output_reads import Read, activity_reads, gap_in, guards, may_be
@@ -10,17 +9,16 @@ from adflint.rules.api import (
     SUCCEEDED,
     VALIDATION,
     WARNING,
-    Activity,
     Group,
     Label,
     Outcome,
     Pipeline,
     RuleContext,
     Violation,
-    as_object,
+    always_gives_a_row,
     first_row_only,
     rule,
-    strings_in,
+    source_queries,
 )
 
 _NO_ROWS, _NO_OUTPUT = Outcome(rows=[]), Outcome("Failed", output={})
@@ -65,22 +63,12 @@ def _lapses(read: Read) -> Iterator[tuple[Outcome, str, str]]:
     """The outcomes of the target that leave the key out, each with its description and the remedy."""
     target, written = read.target, read.spelling(1)
     first_row = target.spec is LOOKUP and read.keys[1] == "firstrow" and first_row_only(target)
-    if first_row and not _always_has_a_row(target) and may_be(read, SUCCEEDED):
+    if first_row and not any(map(always_gives_a_row, source_queries(target, True))) and may_be(read, SUCCEEDED):
         name = target.name.replace("'", "''")
         yield _NO_ROWS, "finds no row", f"Test contains(activity('{name}').output, 'firstRow') first."
     if not _survives_failure(read) and not guards(read) and may_be(read, FAILED):
         remedy = f"Write output?.{written}, inside coalesce() for a fallback. The error text is in error.message."
         yield _NO_OUTPUT, f"fails without giving {written}", remedy
-
-
-def _always_has_a_row(lookup: Activity) -> bool:
-    """A query that only aggregates, or that has no table, gives exactly one row."""
-    source = as_object(lookup.settings.get("source"))
-    query = " ".join(text for at, text in strings_in(source) if str(at[0]).lower().endswith("query")).lower()
-    selected = re.match(r"\W*(?:concat\W+)?select\b(.*?)(\bfrom\b|\bwhere\b|$)", query, re.DOTALL)
-    if not selected or re.search(r"\b(group\s+by|having|over)\b", query):
-        return False
-    return not selected[2] or bool(re.search(r"\b(count|count_big|min|max|sum|avg)\s*\(", selected[1]))
 
 
 def _survives_failure(read: Read) -> bool:

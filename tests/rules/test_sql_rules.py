@@ -278,3 +278,51 @@ def test_fix_of_a_bracket(folder):
 def test_fix_of_an_output(folder):
     bad, good = (pipeline(LIST, for_each("Each", items, [wait("Pause")], "List")) for items in (f"{ROWS}s", ROWS))
     assert_fixed(folder, "missing-output", bad, good)
+
+
+@pytest.mark.parametrize(
+    ("query", "reported"),
+    [
+        ("SELECT COUNT(*) AS n FROM s WHERE Code = 1", False),
+        ("-- How many?\nSELECT COUNT(*) AS n FROM s", False),
+        ("WITH c AS (SELECT Code FROM s GROUP BY Code) SELECT ISNULL(MAX(Code), 0) AS n FROM c", False),
+        ("SELECT COUNT(*) AS n FROM (SELECT Code FROM s GROUP BY Code) c", False),
+        ("SELECT COUNT(*) AS n FROM s WITH (NOLOCK) WHERE Name = 'group by'", False),
+        ("SELECT CASE WHEN EXISTS (SELECT 1 FROM s WHERE Code = 1) THEN 1 ELSE 0 END AS n", False),
+        ("DECLARE @n int SELECT @n = Code FROM s; SELECT @n AS n", False),
+        ("IF EXISTS (SELECT 1 FROM s) SELECT 1 AS n ELSE SELECT 0 AS n", False),
+        ("SELECT Code AS n FROM s UNION ALL SELECT 0", False),
+        ("SELECT SYSDATE AS n FROM sys.dual", False),
+        ("@concat('SELECT MAX(Code) AS n FROM ', pipeline().RunId)", False),
+        ("@pipeline().parameters.query", False),
+        ("SELECT Code AS n FROM s", True),
+        ("SELECT 1 AS n WHERE 1 = 0", True),
+        ("SELECT Code AS n /* or COUNT(*) */ FROM s", True),
+        ("SELECT COUNT(*) AS n FROM s WITH (NOLOCK) GROUP BY Code", True),
+        ("SELECT COUNT(*) OVER () AS n FROM s", True),
+        ("SELECT (SELECT MAX(Code) FROM r) AS n FROM s", True),
+        ("DECLARE @n int SELECT @n = MAX(Code) FROM s SELECT Code AS n FROM s WHERE Code = @n", True),
+    ],
+)
+def test_first_row_needs_a_guard_unless_the_query_always_gives_one(found, query, reported):
+    steps = lookup("Ask", query=query), set_variable("Keep", "n", "@string(activity('Ask').output.firstRow.n)", "Ask")
+    declared = {"variables": {"n": "String"}, "parameters": {"query": ("String", "SELECT COUNT(*) AS n FROM s")}}
+    assert found("unguarded-output", *steps, **declared) == [("Keep", "run")] * reported
+
+
+@pytest.mark.parametrize(
+    ("query", "reported"),
+    [
+        ("SELECT TOP (10) Code FROM s", False),
+        ("SELECT * FROM (SELECT Code, ROW_NUMBER() OVER (ORDER BY Code) AS n FROM s) c WHERE n < 9", False),
+        ("SELECT `Code` FROM s LIMIT 10", False),
+        ("SELECT MAX(Code) AS Code FROM s", False),
+        ("@pipeline().parameters.selectQuery", False),
+        ("SELECT Code FROM s", True),
+        ("SELECT Code, [Limit] FROM s WHERE Kind = 'top' -- fetch all", True),
+        ("@concat('SELECT Code FROM ', take(pipeline().parameters.selectQuery, 9))", True),
+    ],
+)
+def test_lookup_is_unbounded_by_its_sql_and_not_by_words_around_it(found, query, reported):
+    steps = lookup("List", first_row_only=False, query=query), for_each("Each", ROWS, [copy("Load")], "List")
+    assert found("lookup-limit", *steps, parameters={"selectQuery": "String"}) == [("List", "run")] * reported

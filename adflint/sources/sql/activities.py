@@ -9,7 +9,7 @@ from adflint.graphs.references import own_uses, reference_graph
 from adflint.graphs.templates import concatenations, read_of, string_templates, text_of
 from adflint.model.documents import NotUnderstood, Pointer
 from adflint.model.factories import Factory
-from adflint.model.json import as_list, as_text, dig, is_wrapper, unwrap
+from adflint.model.json import as_list, as_object, as_text, dig, is_wrapper, unwrap
 from adflint.model.memory import memoized, memoized_property
 from adflint.model.pipelines import Activity
 from adflint.service.activity_types import EACH, Language
@@ -17,7 +17,7 @@ from adflint.service.products import ResourceKind
 from adflint.service.sql_stores import ARGUMENTS, PROCEDURE_NAMES, TABLE_ARGUMENT, Dialect, dialect_of
 from adflint.sources.sql.balance import quotes_plainly
 from adflint.sources.sql.catalogue import result_columns
-from adflint.sources.sql.lexer import Kind, Name, grouped, read_name, tokens
+from adflint.sources.sql.lexer import Kind, Name, Token, grouped, in_any_dialect, read_name, tokens
 from adflint.sources.sql.statements import Batch, Call, Column, read_batch
 
 # With so many forms, those that a string template lists may not be all.
@@ -86,6 +86,13 @@ def sql_texts(activity: Activity, factory: Factory) -> list[SqlText]:
                     whole = ("typeProperties", *pointer, *["value"] * is_wrapper(value))
                     found.append(SqlText(activity, factory, whole, dialect))
     return found
+
+
+def source_queries(activity: Activity, defaults: bool) -> list[list[Token]]:
+    """Each form that the query of its source may have, whatever the store. `defaults` fills in parameters."""
+    source = as_object(activity.setting("source"))
+    queries = (unwrap(value) for key, value in source.items() if key.lower().endswith("query") and value)
+    return [in_any_dialect(form) for query in queries for form in string_templates(activity.pipeline, query, defaults)]
 
 
 def _dialect(activity: Activity, factory: Factory, side: str) -> Dialect | None:

@@ -128,6 +128,19 @@ def grouped(flat: Iterable[Token]) -> list[Token]:
     return level
 
 
+def in_any_dialect(text: str) -> list[Token]:
+    """Its grouped tokens, or none if it is not understood."""
+    try:
+        return grouped(tokens(text, "`" not in text))
+    except NotUnderstood:
+        return []
+
+
+def keys_in(some: Iterable[Token]) -> set[str]:
+    """The words and marks at any depth of parentheses."""
+    return {key for token in some for key in (keys_in(token.inner) if token.inner else (token.key,))}
+
+
 def token_at(some: Sequence[Token], position: int) -> Token:
     return some[position] if 0 <= position < len(some) else NOTHING
 

@@ -1,6 +1,7 @@
 """What a batch returns and what it calls. T-SQL needs no semicolons, so statements are told by their first words."""
 
 from collections.abc import Sequence
+from itertools import takewhile
 from typing import NamedTuple
 
 from adflint.expressions.embedded import HOLE
@@ -15,9 +16,13 @@ STATEMENTS = _BRANCHING - {"try"} | {
     *("exec", "execute", "fetch", "insert", "merge", "open", "option", "print", "raiserror", "rollback", "set"),
     *("truncate", "update", "values", "waitfor"),
 }
-_AFTER_A_CALL = STATEMENTS | {";", "select", "with"}
+_AFTER_A_SELECT = STATEMENTS | {";", "select"}
+_AFTER_A_CALL = _AFTER_A_SELECT | {"with"}
 # After one of these a word goes on with the expression, and neither ends the list nor names the column.
 _JOINING = frozenset({".", "within", "distinct", "collate", "zone", "is", "not", "and", "or", "like", "escape", "over"})
+_AGGREGATES = frozenset({"count", "count_big", "min", "max", "sum", "avg", "string_agg", "listagg"})
+# Oracle's and Db2's tables of one row.
+_ONE_ROW = ("dual", "sysdummy1")
 
 
 class Column(NamedTuple):
@@ -61,9 +66,8 @@ def read_batch(some: Sequence[Token], tsql: bool = True) -> Batch:
             continue
         if key == "select" or (key == "output" and tsql):
             items, at = _items(some, at, tsql)
-            assigns = token_at(items[0], 0).kind is Kind.VARIABLE and any(one.key == "=" for one in items[0][1:3])
             fed = key == "select" and (inserting or before.key in SET_OPERATORS or before.key == "for")
-            if not (assigns or fed or token_at(some, at).key == "into"):
+            if not (_assigns(items) or fed or token_at(some, at).key == "into"):
                 columns += [_column(item, tsql) for item in items]
             inserting = inserting and key == "output"
         elif key in ("exec", "execute") and token_at(some, at).key != "as":
@@ -83,6 +87,32 @@ def read_batch(some: Sequence[Token], tsql: bool = True) -> Batch:
     named = tuple(one for one in columns if one)
     branches = any(token.key in _BRANCHING for token in some)
     return Batch(named if len(named) == len(columns) else None, tuple(calls), tuple(relayed), branches)
+
+
+def always_gives_a_row(some: Sequence[Token]) -> bool:
+    """Whether one of its own SELECTs only aggregates, or has no table and no condition."""
+    for at in (at for at, token in enumerate(some) if token.key == "select"):
+        items, end = _items(some, at + 1, True)
+        clauses = list(takewhile(lambda key: key not in _AFTER_A_SELECT, (some[n].key for n in range(end, len(some)))))
+        if _assigns(items) or any(key in clauses for key in ("into", "group", "having")):
+            continue
+        has_no_table = "from" not in clauses or clauses[-1] in _ONE_ROW
+        if any(map(_aggregates, items)) or (has_no_table and "where" not in clauses):
+            return True
+    return False
+
+
+def _aggregates(item: Sequence[Token]) -> bool:
+    """A subquery or a window function gives a value for each row."""
+    return token_at(item, 0).key != "select" and any(
+        token_at(item, at + 1).key != "over" and (token_at(item, at - 1).key in _AGGREGATES or _aggregates(token.inner))
+        for at, token in enumerate(item)
+        if token.kind is Kind.GROUP
+    )
+
+
+def _assigns(items: list[list[Token]]) -> bool:
+    return token_at(items[0], 0).kind is Kind.VARIABLE and any(one.key == "=" for one in items[0][1:3])
 
 
 def _returns_unnamed(some: Sequence[Token], at: int) -> bool:
