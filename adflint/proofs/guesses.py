@@ -14,6 +14,8 @@ from adflint.model.resources import Declaration
 _BOTH: list[Value] = [True, False]
 # Each function on the way to an input may multiply the values to try.
 _MOST_VALUES = 30
+# Each json() on the way doubles the backslashes.
+_LONGEST_JSON = 10_000
 _PLAIN: dict[str | None, list[Value]] = {
     "string": ["a", "b"],
     "integer": [1, 0, 2],
@@ -155,7 +157,7 @@ def _argument_values(call: Derived, position: int, wanted: list[Value]) -> list[
     if function in (".", "?.") and isinstance(key := call.args[1], str):
         return [{key: one} for one in wanted]
     if function == "json":
-        return [json.dumps(one) for one in wanted]
+        return [text for text in map(json.dumps, wanted) if len(text) <= _LONGEST_JSON]
     if function in (".", "?."):
         return [*(["a", "b", one] for one in wanted), *([one] for one in wanted)]
     if function in ("int", "float"):

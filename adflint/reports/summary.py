@@ -65,7 +65,7 @@ def headline(report: Report) -> str:
         *_passed_over(report.loaded),
         f"{count(totals['dataFlowsNotChecked'], 'data flow')} not checked" if "dataFlowsNotChecked" in totals else "",
         f"{count(totals['sqlNotChecked'], 'SQL text')} not checked" if "sqlNotChecked" in totals else "",
-        f"{count(len({error.path for error in report.errors}), 'path')} could not be read" * bool(report.errors),
+        f"{count(len({error.path for error in report.errors}), 'path')} could not be checked" * bool(report.errors),
     ]
     return "; ".join([f"{found} in {read}", *filter(None, extras)]) + "."
 

@@ -23,6 +23,7 @@ from adflint.simulator.conditions import ConditionalScript
 from adflint.simulator.decisions import Decider
 from adflint.simulator.dependencies import is_due, scope_status, status_without_running
 from adflint.simulator.environment import system_variables
+from adflint.simulator.growth import Growth
 from adflint.simulator.inputs import StepFailed, evaluate_postponed, input_plan
 from adflint.simulator.lazy_inputs import leaves_outputs_whole
 from adflint.simulator.outputs import NO_RETURN_VALUE, narrowed_shape, output_shape
@@ -114,6 +115,7 @@ class Simulation:
         if any(one.when for listed in scenario.activities.values() for one in listed):
             self.outcomes = ConditionalScript(self)
         self.decider = Decider(self.trace, self.facts, mode.independent, mode.calm, self.spend)
+        self.bounded = Growth().bounded
         self.runs: list[Run] = []
         # For a pipeline with a limit on concurrency: its runs that have not ended. The first ones are under way.
         self.lines: dict[Pipeline, list[Run]] = {}

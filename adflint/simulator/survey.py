@@ -22,6 +22,7 @@ from adflint.model.pipelines import SKIPPED, SUCCEEDED, Activity, Pipeline, Scop
 from adflint.model.resources import Resource
 from adflint.service.activity_types import FILTER, FOR_EACH, IF, LOOKUP, SET_VARIABLE
 from adflint.service.products import ResourceKind
+from adflint.simulator.activities.calls import call_arguments
 from adflint.simulator.activities.control import filter_
 from adflint.simulator.activities.external import lookup_output
 from adflint.simulator.activities.variables import append_variable, set_variable
@@ -270,7 +271,7 @@ class Survey:
             run = step.child = Run(child, step, 0)
             if simulation is not visit.simulation:
                 run.path = ""
-            run.parameters = bind_arguments(child, as_object(setting(step, "parameters")), "pipeline().parameters")
+            run.parameters = bind_arguments(child, call_arguments(simulation, step), "pipeline().parameters")
             called = self._visit(run, simulation)
             called.callers[visit, step.activity] = None
             returned.append(called.run.return_value)

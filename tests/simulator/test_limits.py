@@ -10,6 +10,7 @@ from builders import (
     for_each,
     if_,
     inactive,
+    lookup,
     pipeline,
     save_factory,
     set_variable,
@@ -18,6 +19,7 @@ from builders import (
     wait,
     web,
 )
+from helpers import findings
 from simulated import COUNT, event
 
 
@@ -114,3 +116,57 @@ def test_each_circle_is_refused_once_and_the_rest_can_still_run(run):
 def test_waived_syntax_error_gives_unknown(run):
     result = run(set_variable("Set", "v", "@concat("), waiveAdmission=True)
     assert (result["status"], "syntax error" in result["variables"]["v"]) == ("Succeeded", True)
+
+
+A, P = "variables('a')", "pipeline().parameters.p"
+
+
+@pytest.mark.parametrize(
+    ("type_", "first", "again"),
+    [
+        ("Array", "@createArray(1)", f"@createArray({A})"),
+        ("Array", "@createArray(1)", f"@createArray({A}, {A})"),
+        ("Array", "@createArray(1)", [{"inner": f"@{A}"}]),
+        ("Array", f"@createArray({P})", f"@createArray(concat({A}[0], {A}[0]))"),
+        ("Array", f"@{P}", f"@{A}[0]"),
+        ("String", f"@{P}", f"@string(createArray({A}))"),
+        ("String", f"@{P}", f"@json({A}).next"),
+    ],
+)
+def test_value_that_a_loop_builds_on_without_end_becomes_unknown(tmp_path, type_, first, again):
+    body = [set_variable("Next", "b", again), set_variable("Keep", "a", "@variables('b')", "Next")]
+    steps = (
+        set_variable("First", "a", first),
+        for_each("Loop", "@range(0, 600)", body, "First", isSequential=True),
+        if_("Test", f"@equals(string({A}), 'x')", [copy("Load"), web("Log", "Load:F")], after="Loop"),
+    )
+    save_factory(tmp_path, pipeline(*steps, parameters={"p": type_}, variables={"a": type_, "b": type_}))
+    assert adflint.simulate(tmp_path, "Main")["status"] == "Succeeded"
+    report = adflint.check(tmp_path, select=["swallowed-failure"])
+    assert (report["errors"], report["findings"], report["summary"]["undecided"]) == ([], [], 1)
+
+
+@pytest.mark.slow
+def test_argument_that_calls_build_on_without_end_becomes_unknown(tmp_path):
+    again = call("Again", "Main", p=f"@createArray(createArray({P}, {P}))")
+    save_factory(tmp_path, pipeline(if_("Test", f"@equals(string({P}), 'x')", [again]), parameters={"p": "Array"}))
+    assert "more than 200 deep" in adflint.simulate(tmp_path, "Main", inputs=True)["reason"]
+
+
+def test_large_value_that_repeats_nothing_stays_known(run):
+    rows = [{f"column {n}": n for n in range(20)} for _ in range(5000)]
+    steps = (
+        lookup("Read", first_row_only=False),
+        set_variable("Keep", "list", "@activity('Read').output.value", "Read"),
+        set_variable("Count", "n", "@length(variables('list'))", "Keep"),
+    )
+    assert run(*steps, activities={"Read": {"rows": rows}})["variables"]["n"] == 5000
+
+
+def test_json_within_json_is_not_guessed_at_without_end(tmp_path):
+    nested = "@equals(" + "json(" * 40 + P + ").next" * 40 + ", 'x')"
+    save_factory(
+        tmp_path, pipeline(if_("Test", nested, [copy("Load"), web("Log", "Load:F")]), parameters={"p": "String"})
+    )
+    (finding,) = findings(tmp_path, "swallowed-failure")
+    assert finding["proof"]["assumed"]

@@ -47,7 +47,7 @@ def render(audit: Audit, style: Style) -> str:
 
 def closing_line(audit: Audit) -> str:
     errors = audit.loaded.errors
-    return Tally.of(audit.rows).headline() + (f" {count(len(errors), 'path')} could not be read." if errors else "")
+    return Tally.of(audit.rows).headline() + (f" {count(len(errors), 'path')} could not be checked." if errors else "")
 
 
 def _details(row: Row) -> Iterator[tuple[str, str]]:

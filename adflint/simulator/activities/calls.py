@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import partial
 from typing import TYPE_CHECKING
 
-from adflint.expressions.values import Shape, undocumented
+from adflint.expressions.values import Shape, Value, undocumented
 from adflint.model.json import as_object
 from adflint.model.pipelines import COMPLETED
 from adflint.service.activity_types import INVOKE_PIPELINE
@@ -55,8 +55,12 @@ def _follow(simulation: Simulation, step: Step, child: Pipeline, awaited: bool |
 
 def _child_run(simulation: Simulation, step: Step, child: Pipeline) -> Run:
     run = step.child = Run(child, step, simulation.clock.now)
-    run.parameters = bind_arguments(child, as_object(setting(step, "parameters")), f"{run_term(run)}.parameters")
+    run.parameters = bind_arguments(child, call_arguments(simulation, step), f"{run_term(run)}.parameters")
     return run
+
+
+def call_arguments(simulation: Simulation, step: Step) -> dict[str, Value]:
+    return {name: simulation.bounded(value) for name, value in as_object(setting(step, "parameters")).items()}
 
 
 def _take_result(step: Step, run: Run, awaited: bool | None) -> None:

@@ -5,8 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from adflint.expressions.context import undeclared_variable
-from adflint.expressions.facts import any_execution
-from adflint.expressions.values import Derived, Value, inputs_of, type_of, undocumented
+from adflint.expressions.values import Value, type_of, undocumented
 from adflint.model.json import as_list, as_object, as_text
 from adflint.model.resources import Declaration
 from adflint.simulator.arguments import has_type
@@ -16,14 +15,11 @@ from adflint.simulator.trace import Failure, FailureKind, Step, Write
 if TYPE_CHECKING:
     from adflint.simulator.simulation import Simulation
 
-# A loop can build on an unknown without end; beyond this many functions only its sources are kept.
-_LARGEST_UNKNOWN = 120
-
 
 def set_variable(simulation: Simulation, step: Step) -> None:
     value = setting(step, "value")
     if step.activity.sets_return_value:
-        step.written = _return_value(value)
+        step.written = simulation.bounded(_return_value(value))
         # Which of several return values the caller gets is undocumented.
         first = step.run.return_value is None
         step.run.return_value = step.written if first else undocumented("several return values", step.written)
@@ -37,7 +33,7 @@ def set_variable(simulation: Simulation, step: Step) -> None:
             raise StepFailed(Failure(FailureKind.TYPE, message, reported=True))
         if not has_type(value, variable):
             value = undocumented(f"conversion to {variable.declared}", value)
-        _store(step, variable, value)
+        _store(step, variable, simulation.bounded(value))
 
 
 def append_variable(simulation: Simulation, step: Step) -> None:
@@ -45,12 +41,12 @@ def append_variable(simulation: Simulation, step: Step) -> None:
         if variable.type not in ("array", ""):
             message = f"'{variable.name}' is a {variable.declared} variable; only an Array can be appended to"
             raise StepFailed(Failure(FailureKind.TYPE, message))
-        held, value = step.run.variables[variable.name.lower()].value, setting(step, "value")
+        held, value = step.run.variables[variable.name.lower()].value, simulation.bounded(setting(step, "value"))
         if isinstance(held, list):
             simulation.spend(len(held) // 1000)
             _store(step, variable, [*held, value])
         else:
-            _store(step, variable, undocumented("appended", held, value, type="array"))
+            _store(step, variable, simulation.bounded(undocumented("appended", held, value, type="array")))
 
 
 def _target(step: Step) -> Declaration | None:
@@ -64,9 +60,6 @@ def _target(step: Step) -> Declaration | None:
 
 
 def _store(step: Step, variable: Declaration, value: Value) -> None:
-    if isinstance(value, Derived) and value.size > _LARGEST_UNKNOWN:
-        sources = {any_execution(one.term): one for one in inputs_of(value)}
-        value = undocumented("a long computation", *sources.values(), type=value.type)
     step.written = value
     step.run.variables = step.run.variables | {variable.name.lower(): Write(value, step)}
 

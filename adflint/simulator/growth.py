@@ -1,0 +1,49 @@
+"""A loop or a chain of calls can build on a value without end. Past these limits, only its sources are kept."""
+
+from collections.abc import Iterable
+
+from adflint.expressions.facts import any_execution
+from adflint.expressions.values import Derived, Input, Value, inputs_of, type_of, undocumented
+
+MAX_FUNCTIONS = 120
+MAX_LEVELS = 120
+# A value that holds itself twice doubles with each pass, and takes no memory until it is written out.
+MAX_REPEATED_PARTS = 5_000
+_COMPOSITE = (list, dict, Derived, Input)
+
+
+class Growth:
+    """Values share their parts, so each part is measured once in a run."""
+
+    def __init__(self) -> None:
+        # By id. The value is kept, so that no other gets its id.
+        self._measured: dict[int, tuple[int, int, Value]] = {}
+        self._most_parts = MAX_REPEATED_PARTS
+
+    def bounded(self, value: Value) -> Value:
+        if not isinstance(value, _COMPOSITE):
+            return value
+        levels, parts, _ = self._measure(value)
+        functions = value.size if isinstance(value, Derived) else 0
+        if levels > MAX_LEVELS or parts > self._most_parts or functions > MAX_FUNCTIONS:
+            sources = {any_execution(one.term): one for one in inputs_of(value)}
+            return undocumented("a long computation", *sources.values(), type=type_of(value))
+        return value
+
+    def _measure(self, value: Value) -> tuple[int, int, Value]:
+        if id(value) not in self._measured:
+            levels, parts = 0, 1
+            for inner in _inside(value):
+                below, within, _ = self._measure(inner) if isinstance(inner, _COMPOSITE) else (0, 1, None)
+                levels, parts = max(levels, below), parts + within
+                self._most_parts += 1
+            self._measured[id(value)] = levels + 1, parts, value
+        return self._measured[id(value)]
+
+
+def _inside(value: Value) -> Iterable[Value]:
+    if isinstance(value, Input):
+        return (value.owner,) if value.owner else ()
+    if isinstance(value, Derived):
+        return value.args
+    return value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
