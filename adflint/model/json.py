@@ -5,6 +5,7 @@ from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass
 
 from adflint.expressions.parser import Expression, is_expression, parse
+from adflint.expressions.values import Derived, undocumented
 from adflint.model.documents import Json, Pointer
 
 _TIMESPAN = re.compile(r"(?:(\d{1,6})\.)?(\d{1,2}):(\d{1,2}):(\d{1,2})", re.ASCII)
@@ -70,14 +71,14 @@ def unwrap(value: Json) -> Json:
 
 
 def dig(value: Json, *pointer: str | int) -> Json:
-    """What stands at the pointer, or None."""
+    """What stands at the pointer, or None. A part of what a template leaves open is open too."""
     for step in pointer:
         if type(value) is dict:
             value = value.get(step)
         elif isinstance(value, list) and isinstance(step, int) and step < len(value):
             value = value[step]
         else:
-            return None
+            return undocumented("a part", value) if isinstance(value, Derived) else None
     return value
 
 

@@ -22,7 +22,6 @@ from adflint.rules.api import (
     Trace,
     Violation,
     always_gives_a_row,
-    as_object,
     dig,
     first_row_only,
     forward_slice,
@@ -75,8 +74,8 @@ def check(pipeline: Pipeline, context: RuleContext) -> Iterator[Violation]:
 
 def _is_unbounded(lookup: Activity) -> bool:
     """Whether it reads a whole table or file, or has a query that can be seen to set no bound."""
-    source = as_object(lookup.setting("source"))
-    if any(value for key, value in source.items() if key.lower().endswith("procedurename")):
+    source = lookup.setting("source")
+    if not isinstance(source, dict) or any(source[key] for key in source if key.lower().endswith("procedurename")):
         return False
     return all(
         "select" in (keys := keys_in(query)) and keys.isdisjoint(_BOUNDS) and not always_gives_a_row(query)

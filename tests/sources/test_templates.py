@@ -4,7 +4,7 @@ import adflint
 import forms
 from adflint.sources.load import load
 from adflint.sources.positions import locate
-from builders import call, pipeline, save, wait, web
+from builders import call, external, for_each, pipeline, save, set_variable, wait, web
 from forms import FACTORY_TYPE, arm_resource, save_zip, template
 from helpers import findings, run
 
@@ -134,7 +134,37 @@ def test_declarations_that_are_not_known_raise_no_alarm(tmp_path):
     assert findings(save(tmp_path / "t.json", template([unescaped(main)]))) == []
 
 
-@pytest.mark.parametrize("activities", ["[parameters('all')]", [wait("[parameters('first')]"), wait("Last", "First")]])
+OPEN = "[parameters('open')]"
+VAULT = web("Get key", url="https://kv.vault.azure.net/secrets/key?api-version=7.4", method="GET", body=None)
+ROWS = for_each("Each", "@activity('List').output.value", [wait("Pause")], "List")
+
+
+@pytest.mark.parametrize(
+    ("rule", "type_", "activities", "known"),
+    [
+        ("type-mismatch", "object", [for_each("Each", OPEN, [wait("Pause")])], "@string(1)"),
+        (
+            "type-mismatch",
+            "string",
+            [for_each("Each", {"value": OPEN, "type": "Expression"}, [wait("W")])],
+            "@string(1)",
+        ),
+        ("secret-in-log", "object", [VAULT | {"policy": OPEN}], {}),
+        ("lookup-limit", "object", [external("List", "Lookup", "", {"source": OPEN, "firstRowOnly": False}), ROWS], {}),
+    ],
+)
+def test_setting_that_is_not_known_raises_no_alarm(tmp_path, rule, type_, activities, known):
+    def found(**default):
+        whole = template([unescaped(pipeline(*activities))]) | {"parameters": {"open": {"type": type_, **default}}}
+        return findings(save(tmp_path / "t.json", whole), rule)
+
+    assert (len(found()), len(found(defaultValue=known))) == (0, 1)
+
+
+@pytest.mark.parametrize(
+    "activities",
+    [OPEN, [wait(OPEN), wait("Last", "First")], [set_variable("Set", "v", "") | {"typeProperties": OPEN}]],
+)
 def test_activities_that_are_not_known_are_counted(tmp_path, activities):
     later = arm_resource(LOAD, properties={"activities": activities})
     path = save(tmp_path / "ARMTemplateForFactory.json", template([arm_resource(MAIN), later]))

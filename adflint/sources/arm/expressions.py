@@ -8,7 +8,7 @@ from typing import NamedTuple
 from adflint.expressions.values import Derived, Unknown, text_parts
 from adflint.model.deployment import is_usable
 from adflint.model.documents import Json
-from adflint.model.json import as_list, as_object, as_text, lowered
+from adflint.model.json import as_list, as_object, as_text, is_wrapper, lowered
 from adflint.sources.arm.functions import apply, as_name, open_result, open_value
 
 # Azure's own limit on the length of an expression.
@@ -21,7 +21,8 @@ BUDGET = 32 << 20
 _VALUE_COST = 16
 _MAX_RESULT_DEPTH = 40
 _MAX_DEPTH = 150
-_TYPES = {"int": "integer", "bool": "boolean", "securestring": "string", "secureobject": "object"}
+# An object has no entry, since it may be the wrapper of an expression.
+_TYPES = {"int": "integer", "bool": "boolean", "string": "string", "securestring": "string", "array": "array"}
 
 
 class Call(NamedTuple):
@@ -171,6 +172,9 @@ class Scope:
                 result[as_name(self._string(key, depth)) if key.startswith("[") else key] = self.resolve(
                     item, depth + 1
                 )
+        if is_wrapper(result) and isinstance(result["value"], Unknown):
+            # The text that is missing is an expression, which may give any type.
+            result["value"] = open_result("text", [result["value"]])
         return result
 
     def secure_values(self) -> list[Json]:
@@ -240,4 +244,4 @@ class Scope:
                 return value
         elif "defaultvalue" in declared:
             return self.resolve(declared["defaultvalue"], depth)
-        return open_value(name, _TYPES.get(kind, kind if kind in ("string", "object", "array") else None))
+        return open_value(name, _TYPES.get(kind))

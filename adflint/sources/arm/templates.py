@@ -194,7 +194,9 @@ def _settle_lists(holder: Json, renamed: list[str]) -> bool:
         activity = as_object(member)
         edges = [activity.get("dependsOn"), *as_list(activity.get("dependsOn"))]
         conditions = [as_object(edge).get("dependencyConditions") for edge in edges]
-        parts = [activity.get("type"), dig(activity, "typeProperties", "variableName"), *edges, *conditions]
+        spec = activity_type(as_text(activity.get("type")))
+        variable = dig(activity, "typeProperties", "variableName") if spec.writes_variable else None
+        parts = [activity.get("type"), variable, *edges, *conditions]
         if any(isinstance(part, Unknown) for part in (*parts, *(one for some in conditions for one in as_list(some)))):
             return False
         for owner, key in ((activity, "name"), *((as_object(edge), "activity") for edge in edges)):
@@ -202,7 +204,7 @@ def _settle_lists(holder: Json, renamed: list[str]) -> bool:
                 owner[key] = as_name(owner[key])
                 renamed.append(owner[key])
         # A member without a type is a case of a Switch.
-        inner = activity.get("typeProperties") if activity_type(as_text(activity.get("type"))).inner_lists else None
+        inner = activity.get("typeProperties") if spec.inner_lists else None
         if isinstance(inner, Unknown) or not _settle_lists(inner if "type" in activity else activity, renamed):
             return False
     return True
