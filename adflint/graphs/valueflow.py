@@ -161,8 +161,8 @@ def parameter_reads(pipeline: Pipeline, name: str, factory: Factory) -> Iterator
         child = factory.child(call) if found.site.expression.root is read.call and not read.path else None
         if (
             child
-            and pointer[1] == "parameters"
             and len(pointer) > 2
+            and pointer[1] == "parameters"
             and pointer[3:] in ((), ("value",))
             and (call, pointer) not in seen
         ):

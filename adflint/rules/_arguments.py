@@ -155,8 +155,8 @@ def _through_flow(call: Activity, flow: DataFlow, factory: Factory) -> Iterator[
     """What the activity gives the dataset, or the linked service, of each source and sink."""
     streams = {one.pointer: one.name for one in flow.endpoints if one.name} if flow.script else {}
     for use in uses(flow.resource):
-        stream, key = streams.get(use.pointer[:-1]), use.pointer[-1]
-        if stream and key in ("dataset", "linkedService") and not is_wrapper(use.arguments):
+        stream = streams.get(use.pointer[:-1])
+        if stream and (key := use.pointer[-1]) in ("dataset", "linkedService") and not is_wrapper(use.arguments):
             section = (*FLOW_CALL, f"{key}Parameters")
             spelt = next((one for one in as_object(dig(call.raw, *section)) if one.lower() == stream.lower()), stream)
             holder = (*section, spelt) if key == "dataset" else (*section, spelt, key)
@@ -220,7 +220,7 @@ def _in_procedure(passing: Passing, child: Pipeline, parameter: Declaration, pro
         return None
     for calls, (user, site, read) in parameter_reads(child, name, prover.factory):
         pointer = site.pointer[:3]
-        if calls or pointer[1] != "storedProcedureParameters" or site.expression.root is not read.call:
+        if calls or pointer[1:-1] != ("storedProcedureParameters",) or site.expression.root is not read.call:
             continue
         conditional = any(outer.spec.is_choice for outer in user.containers)
         if conditional or as_flag(dig(user.raw, *pointer, "treatAsNull")) or arguments_for(child, name, prover.factory):

@@ -69,7 +69,7 @@ def _parameters(dataset: Resource) -> dict[str, str]:
     found = {}
     for site in dataset.sites if dataset.type == "DelimitedText" else ():
         pointer, root = site.pointer, site.expression.root
-        for pieces in concatenations(root) if pointer[1] in _DELIMITERS and root else ():
+        for pieces in concatenations(root) if len(pointer) > 1 and pointer[1] in _DELIMITERS and root else ():
             read = read_of(pieces[0]) if len(pieces) == 1 else None
             if read and read.kind is ReadKind.DATASET and not read.path:
                 found[read.name.lower()] = str(pointer[1])

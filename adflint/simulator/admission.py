@@ -135,8 +135,8 @@ def _expressions(activity: Activity) -> Iterator[Refusal]:
 def _is_static_name(pointer: Pointer) -> bool:
     if "referenceName" not in pointer:
         return pointer[:2] == ("typeProperties", "variableName")
-    names_a_resource = pointer[0] in ("inputs", "outputs") or pointer[1] in ("pipeline", "dataset")
-    return names_a_resource and pointer[2:3] == ("referenceName",)
+    is_a_name = pointer[2:3] == ("referenceName",)
+    return is_a_name and (pointer[0] in ("inputs", "outputs") or pointer[1] in ("pipeline", "dataset"))
 
 
 def _read(activity: Activity, reference: Reference) -> Refusal | None:

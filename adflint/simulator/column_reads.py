@@ -63,7 +63,7 @@ def _handed_on(one: RowRead, factory: Factory) -> Iterator[RowRead]:
     if expression.root is not read.call or len(read.path) > len(one.way) or not one.is_on_the_way:
         return
     pipeline, rest = reader.pipeline, one.way[len(read.path) :]
-    if reader.spec.has_items and pointer[1] == "items" and rest == (EACH,):
+    if reader.spec.has_items and pointer[1:2] == ("items",) and rest == (EACH,):
         items = reads_of(pipeline, ReadKind.ITEM, "")
         yield from (RowRead(item, (), calls) for item in items if item.reader.item_source(item.site) is reader)
         if reader.spec is FILTER:

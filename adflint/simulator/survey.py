@@ -182,7 +182,7 @@ class Survey:
             before = [left[edge.source] for edge in activity.edges if edge.source in left]
             run.variables = started = reduce(_later, before) if before else first
             step = frame.steps[activity.index] = Step(activity, frame, 0)
-            step.status = frame.statuses[activity.index] = SUCCEEDED
+            step.status = SUCCEEDED
             if activity.enabled:
                 self._steps += 1
                 self._seen.add(activity)
@@ -192,6 +192,8 @@ class Survey:
                     run.variables = _either([started, run.variables], step)
             if step.output is None and not activity.spec.is_control:
                 step.output = unknown_output(step, Shape())
+            # Only now can it be read, so a step that reads its own output gets an unknown.
+            frame.statuses[activity.index] = SUCCEEDED
             left[activity] = run.variables
         run.variables = reduce(_later, [left[one] for one in frame.scope.leaves], first)
         return run.variables

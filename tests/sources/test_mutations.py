@@ -1,4 +1,4 @@
-"""No command crashes on a definition in which values are deleted or have another type.
+"""No command crashes on a definition in which values are deleted, misplaced or have another type.
 
 Set ADFLINT_MUTATIONS for a longer search.
 """
@@ -16,7 +16,7 @@ from hypothesis import strategies as st
 import forms
 from adflint.reports import FORMATS
 from adflint.sources.load import load
-from builders import save
+from builders import call, for_each, lookup, pipeline, procedure, resource, save, save_factory, wait
 from helpers import DEMO, ROOT, run
 
 EXAMPLES = sorted([DEMO, *ROOT.glob("rules/*/bad/*")])
@@ -72,9 +72,12 @@ def slots(holder):
 
 def mutate(root, values, random):
     files = {file: [json.loads(file.read_bytes())] for file in sorted(root.rglob("*")) if file.is_file()}
+    written = [holder[key] for whole in files.values() for holder, key in slots(whole)]
+    # One of its own expressions reads something that exists, and so gets further than any other.
+    expressions = [one for one in written if isinstance(one, str) and one.startswith("@")]
     for _ in range(random.choice([1, 1, 2, 4])):
         holder, key = random.choice([slot for whole in files.values() for slot in slots(whole)])
-        value = random.choice(values)
+        value = random.choice(expressions if expressions and random.random() < 0.3 else values)
         if value is not DELETE:
             holder[key] = json.loads(json.dumps(value))
         elif not any(holder is whole for whole in files.values()):
@@ -90,6 +93,8 @@ def commands(before, after, name, random):
     test = {"factory": "after", "pipeline": name, "expect": {"status": "Succeeded"}}
     yield "test", save(after.with_name("run.test.json"), test)
     yield "report", after, "--format", random.choice(["html", "text", "json", "csv"])
+    yield "lineage", after, "--format", random.choice(["text", "json"])
+    yield "impact", name, after
     yield "diff", *random.sample([before, after], 2), "--format", random.choice(["text", "markdown", "json"])
     yield "check", after, "--select", "all", "--fix", "--unsafe-fixes"
 
@@ -118,3 +123,25 @@ def test_no_command_crashes(form, seed):
             result = run(*command)
             assert result.exit_code in (0, 1, 2)
             assert "Usage:" not in result.stderr
+
+
+NUMBER, ROWS = "@pipeline().parameters.n", "@activity('List').output.value"
+LIST = lookup("List", first_row_only=False, query="SELECT Code FROM s")
+
+
+@pytest.mark.parametrize(
+    "steps",
+    [
+        [call("Run", "Other") | {"linkedServiceName": NUMBER}],
+        [procedure("Run") | {"typeProperties": {"storedProcedureName": "p", "storedProcedureParameters": NUMBER}}],
+        [wait("Pause") | {"referenceName": NUMBER}],
+        [LIST, for_each("Each", ROWS, [wait("Pause")], "List") | {"userProperties": ROWS}],
+        [lookup("Ask", query="@activity('Ask').output.firstRow.query")],
+    ],
+)
+def test_expression_in_an_odd_place_is_no_crash(tmp_path, steps):
+    child = pipeline(*steps, name="Child", parameters={"n": "int"})
+    file = resource("File", "DelimitedText", linkedServiceName="@dataset().service")
+    save_factory(tmp_path, pipeline(call("Run", "Child")), child, pipeline(name="Other"), dataset=[file])
+    assert run("check", tmp_path, "--select", "all").exit_code == 1
+    assert run("lineage", tmp_path).exit_code == 0
