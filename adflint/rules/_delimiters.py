@@ -59,7 +59,7 @@ def typed_delimiters(resource: Resource, context: RuleContext) -> Iterator[Viola
         if any(map(str.endswith, resource.texts, repeat(("\\t", "\\n", "\\r")))):
             for activity in resource.active:
                 yield from _in_activity(activity, context)
-    elif resource.type == "DelimitedText":
+    elif resource.type.lower() == "delimitedtext":
         yield from _in_dataset(resource, context)
 
 
@@ -67,7 +67,7 @@ def typed_delimiters(resource: Resource, context: RuleContext) -> Iterator[Viola
 def _parameters(dataset: Resource) -> dict[str, str]:
     """By lower-case name, the delimiter that each of these parameters becomes as it stands."""
     found = {}
-    for site in dataset.sites if dataset.type == "DelimitedText" else ():
+    for site in dataset.sites if dataset.type.lower() == "delimitedtext" else ():
         pointer, root = site.pointer, site.expression.root
         for pieces in concatenations(root) if len(pointer) > 1 and pointer[1] in _DELIMITERS and root else ():
             read = read_of(pieces[0]) if len(pieces) == 1 else None

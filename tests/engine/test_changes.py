@@ -151,6 +151,21 @@ def test_how_often_a_trigger_fires(compare, recurrence, effect):
     assert [one["text"] for one in changes if one["about"] == "effect"] == [effect] * bool(effect)
 
 
+@pytest.mark.parametrize(
+    ("old", "new", "said"),
+    [
+        ("Stopped", "started", ["it is now started"]),
+        ("STARTED", "Stopped", ["it is now stopped"]),
+        ("Started", "started", []),
+    ],
+)
+def test_state_of_a_trigger_in_any_letter_case(compare, old, new, said):
+    def version(root, state):
+        save_factory(root, trigger=[resource("Clock", "ScheduleTrigger", runtimeState=state)])
+
+    assert [line for line in told(compare(version, old, new)) if line.startswith("it is now")] == said
+
+
 def hiding(name, query="SELECT 1"):
     log = procedure("Log error", f"{name}:F", text=f"@activity('{name}').error.message")
     return [copy(name, query=query), log]

@@ -208,6 +208,11 @@ def test_typed_default_of_a_dataset_counts_where_it_is_used(tmp_path, arguments,
     assert len(said(tmp_path, "backslash-escape", pipeline(reading(**arguments)), dataset=[file])) == number
 
 
+def test_typed_delimiter_in_a_dataset_of_another_letter_case(tmp_path):
+    file = resource("File", "delimitedText", {"columnDelimiter": "\\t"})
+    assert len(said(tmp_path, "backslash-escape", pipeline(reading()), dataset=[file])) == 1
+
+
 def test_typed_delimiter_in_an_inline_dataset(tmp_path):
     inline = {"type": "DelimitedText", "typeProperties": {"columnDelimiter": "\\t"}}
     step = external("Find", "Lookup", settings={"source": {"type": "DelimitedTextSource"}, "datasetSettings": inline})

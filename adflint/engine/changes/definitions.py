@@ -8,7 +8,9 @@ from adflint.engine.changes.renames import Twins, arrows
 from adflint.engine.changes.schedules import how_often, rate_changes
 from adflint.engine.changes.settings import Names, activity_settings, leaves, own_settings, setting_changes
 from adflint.engine.changes.told import About, Reach, Told, Viewer, clipped
+from adflint.engine.priorities import is_stopped
 from adflint.graphs.references import reference_graph, trigger_targets
+from adflint.model.json import as_text
 from adflint.model.pipelines import Activity, Pipeline, Scope, arrow_name
 from adflint.model.resources import Resource
 from adflint.model.wording import quoted
@@ -19,7 +21,7 @@ from adflint.sources.data_flows import data_flow
 
 def arrival(new: Resource) -> Told:
     started = [use.name for use in trigger_targets(new)] if new.kind is ResourceKind.TRIGGER else []
-    verb = "would start" if new.properties.get("runtimeState") == "Stopped" else "starts"
+    verb = "would start" if is_stopped(new) else "starts"
     return Told(f"it is new, and {verb} {quoted(started)} {how_often(new)}".strip() if started else "it is new")
 
 
@@ -46,9 +48,9 @@ def edited_while_off(old: Pipeline, twins: Twins) -> list[str]:
 
 
 def _trigger_changes(old: Resource, new: Resource, twins: Twins) -> Iterator[Told]:
-    states = old.properties.get("runtimeState"), new.properties.get("runtimeState")
-    if states.count("Started") == 1:
-        yield Told(f"it is now {'started' if states[1] == 'Started' else 'stopped'}")
+    was, now = (as_text(one.properties.get("runtimeState")).lower() == "started" for one in (old, new))
+    if was != now:
+        yield Told(f"it is now {'started' if now else 'stopped'}")
     yield from rate_changes(old, new)
     targets = ((reference_graph(twins.old).target(use), use.name) for use in trigger_targets(old))
     before = {(twin.name if one and (twin := twins.resources.get(one)) else name) for one, name in targets}

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from adflint.engine.changes.told import About, Told
+from adflint.engine.priorities import is_stopped
 from adflint.model.json import as_integer, as_list, as_object, as_text, dig
 from adflint.model.resources import Resource
 from adflint.model.wording import count
@@ -15,7 +16,7 @@ def rate_changes(old: Resource, new: Resource) -> Iterator[Told]:
     was, now = _rate(old), _rate(new)
     if was and now and was != now:
         before = _times(was[0]) + f" {was[1]}" * (was[1] != now[1])
-        verb = "when started, it runs" if new.properties.get("runtimeState") == "Stopped" else "it runs"
+        verb = "when started, it runs" if is_stopped(new) else "it runs"
         yield Told(f"{verb} {_times(now[0])} {now[1]}, was {before}", about=About.EFFECT)
 
 
