@@ -153,6 +153,13 @@ def test_argument_that_calls_build_on_without_end_becomes_unknown(tmp_path):
     assert "more than 200 deep" in adflint.simulate(tmp_path, "Main", inputs=True)["reason"]
 
 
+def test_message_that_each_fail_quotes_twice_becomes_unknown(run):
+    twice = "@concat(activity('F{0}').error.message, activity('F{0}').error.message)".format
+    later = [fail(f"F{n + 1}", f"F{n}:F", twice(n)) for n in range(60)]
+    result = run(fail("F0", message="@pipeline().parameters.text"), *later)
+    assert "a long computation" in event(result, "F60")["error"]
+
+
 def test_large_value_that_repeats_nothing_stays_known(run):
     rows = [{f"column {n}": n for n in range(20)} for _ in range(5000)]
     steps = (

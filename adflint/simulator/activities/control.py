@@ -174,8 +174,9 @@ def wait(simulation: Simulation, step: Step) -> Process:
 
 
 def fail(simulation: Simulation, step: Step) -> None:
-    message = _text_or(setting(step, "message"), "The Fail activity's message is not usable text")
-    raise StepFailed(Failure(FailureKind.FAIL, message, _text_or(setting(step, "errorCode"), "ErrorCodeNotString")))
+    message, code = (simulation.bounded(setting(step, key)) for key in ("message", "errorCode"))
+    message = _text_or(message, "The Fail activity's message is not usable text")
+    raise StepFailed(Failure(FailureKind.FAIL, message, _text_or(code, "ErrorCodeNotString")))
 
 
 def _text_or(value: Value, otherwise: str) -> Value:
