@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from adflint.expressions.facts import any_execution
 from adflint.expressions.values import Derived, Input, Value, inputs_of, type_of, undocumented
 
+# For a variable only, since one argument or message may well join several of them.
 MAX_FUNCTIONS = 120
 MAX_LEVELS = 120
 # A value that holds itself twice doubles with each pass, and takes no memory until it is written out.
@@ -20,11 +21,11 @@ class Growth:
         self._measured: dict[int, tuple[int, int, Value]] = {}
         self._most_parts = MAX_REPEATED_PARTS
 
-    def bounded(self, value: Value) -> Value:
+    def bounded(self, value: Value, is_variable: bool = False) -> Value:
         if not isinstance(value, _COMPOSITE):
             return value
         levels, parts, _ = self._measure(value)
-        functions = value.size if isinstance(value, Derived) else 0
+        functions = value.size if is_variable and isinstance(value, Derived) else 0
         if levels > MAX_LEVELS or parts > self._most_parts or functions > MAX_FUNCTIONS:
             sources = {any_execution(one.term): one for one in inputs_of(value)}
             return undocumented("a long computation", *sources.values(), type=type_of(value))

@@ -146,7 +146,6 @@ def test_value_that_a_loop_builds_on_without_end_becomes_unknown(tmp_path, type_
     assert (report["errors"], report["findings"], report["summary"]["undecided"]) == ([], [], 1)
 
 
-@pytest.mark.slow
 def test_argument_that_calls_build_on_without_end_becomes_unknown(tmp_path):
     again = call("Again", "Main", p=f"@createArray(createArray({P}, {P}))")
     save_factory(tmp_path, pipeline(if_("Test", f"@equals(string({P}), 'x')", [again]), parameters={"p": "Array"}))

@@ -33,7 +33,7 @@ def set_variable(simulation: Simulation, step: Step) -> None:
             raise StepFailed(Failure(FailureKind.TYPE, message, reported=True))
         if not has_type(value, variable):
             value = undocumented(f"conversion to {variable.declared}", value)
-        _store(step, variable, simulation.bounded(value))
+        _store(step, variable, simulation.bounded(value, is_variable=True))
 
 
 def append_variable(simulation: Simulation, step: Step) -> None:
@@ -46,7 +46,8 @@ def append_variable(simulation: Simulation, step: Step) -> None:
             simulation.spend(len(held) // 1000)
             _store(step, variable, [*held, value])
         else:
-            _store(step, variable, simulation.bounded(undocumented("appended", held, value, type="array")))
+            longer = undocumented("appended", held, value, type="array")
+            _store(step, variable, simulation.bounded(longer, is_variable=True))
 
 
 def _target(step: Step) -> Declaration | None:
