@@ -9,6 +9,7 @@ from adflint.rules.api import (
     SUCCEEDED,
     VALIDATION,
     WARNING,
+    Activity,
     Group,
     Label,
     Outcome,
@@ -63,12 +64,17 @@ def _lapses(read: Read) -> Iterator[tuple[Outcome, str, str]]:
     """The outcomes of the target that leave the key out, each with its description and the remedy."""
     target, written = read.target, read.spelling(1)
     first_row = target.spec is LOOKUP and read.keys[1] == "firstrow" and first_row_only(target)
-    if first_row and not any(map(always_gives_a_row, source_queries(target, True))) and may_be(read, SUCCEEDED):
+    if first_row and _may_find_no_row(target) and may_be(read, SUCCEEDED):
         name = target.name.replace("'", "''")
         yield _NO_ROWS, "finds no row", f"Test contains(activity('{name}').output, 'firstRow') first."
     if not _survives_failure(read) and not guards(read) and may_be(read, FAILED):
         remedy = f"Write output?.{written}, inside coalesce() for a fallback. The error text is in error.message."
         yield _NO_OUTPUT, f"fails without giving {written}", remedy
+
+
+def _may_find_no_row(lookup: Activity) -> bool:
+    """A query that is not understood may well be one that always gives a row."""
+    return all(query and not always_gives_a_row(query) for query in source_queries(lookup, True))
 
 
 def _survives_failure(read: Read) -> bool:

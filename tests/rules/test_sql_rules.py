@@ -326,3 +326,16 @@ def test_first_row_needs_a_guard_unless_the_query_always_gives_one(found, query,
 def test_lookup_is_unbounded_by_its_sql_and_not_by_words_around_it(found, query, reported):
     steps = lookup("List", first_row_only=False, query=query), for_each("Each", ROWS, [copy("Load")], "List")
     assert found("lookup-limit", *steps, parameters={"selectQuery": "String"}) == [("List", "run")] * reported
+
+
+def test_sql_with_another_databases_quoting_is_counted_and_is_no_finding(tmp_path):
+    sink = {"type": "AzureMySqlSink", "preCopyScript": r"TRUNCATE TABLE a; INSERT INTO b VALUES ('it\'s')"}
+    source = {"type": "MySqlSource", "query": r"SELECT COUNT(*) AS n FROM s WHERE a = 'it\'s'"}
+    steps = (
+        for_each("Each", "@range(0, 2)", [with_settings(copy("Stage"), sink=sink)]),
+        with_settings(lookup("Ask"), source=source),
+        set_variable("Keep", "n", "@string(activity('Ask').output.firstRow.n)", "Ask"),
+    )
+    save_factory(tmp_path, pipeline(*steps, variables={"n": "String"}))
+    report = adflint.check(tmp_path, select=["loop-overwrites-sink", "unguarded-output"])
+    assert (report["findings"], report["summary"]["sqlNotChecked"]) == ([], 2)

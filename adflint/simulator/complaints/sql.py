@@ -58,6 +58,7 @@ def unbalanced_texts(activity: Activity, factory: Factory) -> list[tuple[SqlText
     found = []
     for text in sql_texts(activity, factory):
         try:
+            text.require_known_quoting(text.tsql)
             if (first := imbalance(text.forms[0], text.tsql)) and all(imbalance(one, text.tsql) for one in text.forms):
                 found.append((text, first))
         except NotUnderstood as doubt:

@@ -59,13 +59,16 @@ class SqlText:
     def batches(self, tsql: bool) -> list[Batch]:
         """One for each form, or none if some form is not understood."""
         try:
-            if not tsql and not all(map(quotes_plainly, self.forms)):
-                raise NotUnderstood("it has quotes or comments that only some databases know")
+            self.require_known_quoting(tsql)
             parsed = [grouped(one for one in tokens(form, tsql) if one.kind is not Kind.GO) for form in self.forms]
         except NotUnderstood as doubt:
             self.pass_over(doubt)
             return []
         return [read_batch(one, tsql) for one in parsed] if len(parsed) < _TOO_MANY_FORMS else []
+
+    def require_known_quoting(self, tsql: bool) -> None:
+        if not tsql and not all(map(quotes_plainly, self.forms)):
+            raise NotUnderstood("it has quotes or comments that only some databases know")
 
     def pass_over(self, doubt: NotUnderstood) -> None:
         path = self.activity.pipeline.document.path
@@ -89,7 +92,10 @@ def sql_texts(activity: Activity, factory: Factory) -> list[SqlText]:
 
 
 def source_queries(activity: Activity, defaults: bool) -> list[list[Token]]:
-    """Each form that the query of its source may have, whatever the store. `defaults` fills in parameters."""
+    """Each form that the query of its source may have, whatever the store. `defaults` fills in parameters.
+
+    A form that is not understood is empty.
+    """
     source = as_object(activity.setting("source"))
     queries = (unwrap(value) for key, value in source.items() if key.lower().endswith("query") and value)
     return [in_any_dialect(form) for query in queries for form in string_templates(activity.pipeline, query, defaults)]
