@@ -42,9 +42,9 @@ class Token(NamedTuple):
 def tokens(pattern: str) -> tuple[Token, ...]:
     """A custom format in pieces. Raises `Undocumented` on an unclosed quote or escape."""
     found = []
-    at = 0
+    at, match = 0, re.compile(_TOKEN).match
     while at < len(pattern):
-        token = re.compile(_TOKEN).match(pattern, at)
+        token = match(pattern, at)
         if token is None:
             raise Undocumented
         group = token.lastindex or 0

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import re
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Reversible
 from enum import StrEnum
 from typing import NamedTuple, TypeAlias
 
@@ -180,9 +180,13 @@ def parts_of(value: Value, into_calls: bool = True) -> Iterator[Value]:
             if id(value) in seen:
                 continue
             seen.add(id(value))
-            inner = value.args if isinstance(value, Derived) else value.values() if isinstance(value, dict) else value
-            stack.extend(reversed(inner))
+            stack.extend(reversed(held_by(value)))
         yield value
+
+
+def held_by(value: list[Value] | dict[str, Value] | Derived) -> Reversible[Value]:
+    """Its items, or the arguments that it was worked out from."""
+    return value.args if isinstance(value, Derived) else value.values() if isinstance(value, dict) else value
 
 
 def inputs_of(value: Value) -> list[Input]:

@@ -540,9 +540,11 @@ class Rule:
 
     def page(self) -> str:
         """The rule's page in Markdown: from the package in a wheel, and from `rules/` in a checkout."""
+        if self.text:
+            return self.text
         package = Path(__file__).parent.parent
         folder = package / "pages" if (package / "pages").is_dir() else package.parent / "rules"
-        return self.text or (folder / self.name / "README.md").read_text("utf-8")
+        return (folder / self.name / "README.md").read_text("utf-8")
 
 
 def rule(

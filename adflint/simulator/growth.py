@@ -1,9 +1,7 @@
 """A loop or a chain of calls can build on a value without end. Past these limits, only its sources are kept."""
 
-from collections.abc import Iterable
-
 from adflint.expressions.facts import any_execution
-from adflint.expressions.values import Derived, Input, Value, inputs_of, type_of, undocumented
+from adflint.expressions.values import Derived, Input, Value, held_by, inputs_of, type_of, undocumented
 
 # For a variable only, since one argument or message may well join several of them.
 MAX_FUNCTIONS = 120
@@ -31,20 +29,12 @@ class Growth:
             return undocumented("a long computation", *sources.values(), type=type_of(value))
         return value
 
-    def _measure(self, value: Value) -> tuple[int, int, Value]:
+    def _measure(self, value: list[Value] | dict[str, Value] | Derived | Input) -> tuple[int, int, Value]:
         if id(value) not in self._measured:
             levels, parts = 0, 1
-            for inner in _inside(value):
+            for inner in filter(None, [value.owner]) if isinstance(value, Input) else held_by(value):
                 below, within, _ = self._measure(inner) if isinstance(inner, _COMPOSITE) else (0, 1, None)
                 levels, parts = max(levels, below), parts + within
                 self._most_parts += 1
             self._measured[id(value)] = levels + 1, parts, value
         return self._measured[id(value)]
-
-
-def _inside(value: Value) -> Iterable[Value]:
-    if isinstance(value, Input):
-        return (value.owner,) if value.owner else ()
-    if isinstance(value, Derived):
-        return value.args
-    return value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()

@@ -93,9 +93,9 @@ def read_script(text: str) -> FlowScript:
     header = nodes.pop(0) if nodes and nodes[0].kind is NodeKind.BRACKETS and nodes[0].text == "{" else None
     declared = [_parameter(item) for item in header.items if item] if header else []
     shape = "".join("w" if one.kind is NodeKind.WORD else ">" if one.text == "~>" else _mark(one) for one in nodes)
-    statements, at = [], 0
+    statements, at, statement = [], 0, re.compile(_STATEMENT)
     while at < len(nodes):
-        match = re.compile(_STATEMENT).match(shape, at)
+        match = statement.match(shape, at)
         if match and match["name"]:
             statements.append(_statement(match, nodes))
         elif match and shape[match.end() :] in ("", ">") and (match["inputs"] or nodes[at].text == "source"):
