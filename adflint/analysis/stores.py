@@ -10,7 +10,7 @@ from adflint.model.documents import Pointer
 from adflint.model.json import as_object, as_text, dig
 from adflint.simulator.inputs import dataset_settings, resolved, setting, substitute
 from adflint.simulator.trace import DatasetUse, Step
-from adflint.sources.sql.lexer import NOTHING, Kind, Token, in_any_dialect, parts_at, token_at
+from adflint.sources.sql.lexer import NOTHING, Kind, Token, in_any_dialect, parts_at, statements_before_doubt, token_at
 from adflint.sources.sql.statements import STATEMENTS
 
 _CLEARS = (
@@ -103,7 +103,7 @@ def table_cleared(script: Value) -> list[str]:
 
 def clears_a_table(script: Value) -> bool:
     """Whether it empties one, whatever else it does. With a condition it may clear only a part, or only once."""
-    some = in_any_dialect(with_holes(script))
+    some = in_any_dialect(text := with_holes(script)) or statements_before_doubt(text)
     pairs = list(pairwise(["", *(one.key for one in some)]))
     if any(key in ("where", "partition") or (key == "if" and before != "table") for before, key in pairs):
         return False

@@ -17,7 +17,7 @@ _WORD_AFTER = re.compile(r"\s*[^\W_]")
 # Comments and quoted names come first, since a quote in one of those opens no string.
 _SQL_TOKEN = r"""(?s)--[^\n]*|/\*.*?(?:\*/|\Z)|\[[^\]]*\]?|"[^"]*"?|`[^`]*`?|(?P<string>'(?:[^']|'')*+(?P<closed>')?)"""
 # Ways to quote or to comment that only some databases have.
-_DIALECT = r"(?i)\\'|\$\w*\$|\bq'|(?:^|\s)(?://|# )"
+OWN_QUOTING = r"(?i)\\'|\$\w*\$|\bq'|(?:^|\s)(?://|# )"
 _SQL_KEYWORDS = frozenset({"and", "or", "as", "then", "else", "when", "like", "escape", "select", "where", "n"})
 
 
@@ -98,7 +98,7 @@ def _runs_on(text: str) -> bool:
 
 
 def has_own_quoting(sql: str) -> bool:
-    return re.search(_DIALECT, sql) is not None
+    return re.search(OWN_QUOTING, sql) is not None
 
 
 def sql_broken_by_quote(value: Value) -> bool:

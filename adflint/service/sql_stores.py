@@ -31,8 +31,12 @@ _OTHERS = (
     *("Sybase", "Teradata", "Vertica", "GoogleBigQuery", "AzureDatabricksDeltaLake", "Hive", "Impala", "Spark"),
 )
 _DIALECTS = {name.lower(): Dialect.TSQL if name in _TSQL else Dialect.OTHER for name in (*_TSQL, *_OTHERS)}
+# A driver that is only read from may have a language of its own. One that takes rows into a table speaks SQL.
+_DRIVER_SINKS = ("odbcsink", "microsoftaccesssink")
 
 
 def dialect_of(type_name: str) -> Dialect | None:
     """By the type of a source, a sink or a linked service. None if its queries may be in another language."""
+    if type_name.lower() in _DRIVER_SINKS:
+        return Dialect.OTHER
     return _DIALECTS.get(re.sub(r"(?:v2)?(?:source|sink)?$", "", type_name.lower()))

@@ -328,8 +328,23 @@ def test_lookup_is_unbounded_by_its_sql_and_not_by_words_around_it(found, query,
     assert found("lookup-limit", *steps, parameters={"selectQuery": "String"}) == [("List", "run")] * reported
 
 
-def test_sql_with_another_databases_quoting_is_counted_and_is_no_finding(tmp_path):
-    sink = {"type": "AzureMySqlSink", "preCopyScript": r"TRUNCATE TABLE a; INSERT INTO b VALUES ('it\'s')"}
+@pytest.mark.parametrize(
+    ("text", "reported"),
+    [
+        (r"TRUNCATE TABLE a; INSERT INTO b VALUES ('it\'s')", True),
+        ("DELETE FROM a; SELECT note($$it's$$)", True),
+        (r"DELETE FROM a WHERE b = 'it\'s'; SELECT 1", False),
+        (r"SELECT note('a; TRUNCATE TABLE a; it\'s')", False),
+    ],
+)
+def test_statements_before_another_databases_quoting_are_read(found, text, reported):
+    loop = for_each("Each", "@range(0, 2)", [to_sql(type="OdbcSink", preCopyScript=text)])
+    assert found("loop-overwrites-sink", loop) == [("Load", "run")] * reported
+
+
+@pytest.mark.parametrize("sink_type", ["AzureMySqlSink", "OdbcSink"])
+def test_sql_with_another_databases_quoting_is_counted_and_is_no_finding(tmp_path, sink_type):
+    sink = {"type": sink_type, "preCopyScript": r"INSERT INTO b VALUES ('it\'s'); TRUNCATE TABLE a"}
     source = {"type": "MySqlSource", "query": r"SELECT COUNT(*) AS n FROM s WHERE a = 'it\'s'"}
     steps = (
         for_each("Each", "@range(0, 2)", [with_settings(copy("Stage"), sink=sink)]),

@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from enum import Enum, auto
 from functools import cache
 from typing import NamedTuple
 
-from adflint.expressions.embedded import HOLE
+from adflint.expressions.embedded import HOLE, OWN_QUOTING
 from adflint.model.documents import NotUnderstood
 
 MAX_CHARACTERS = 8_000_000
@@ -134,6 +135,16 @@ def in_any_dialect(text: str) -> list[Token]:
         return grouped(tokens(text, "`" not in text))
     except NotUnderstood:
         return []
+
+
+def statements_before_doubt(text: str) -> list[Token]:
+    """The grouped tokens up to the last semicolon that every database would take for one."""
+    plain = re.split(OWN_QUOTING, text, maxsplit=1)[0]
+    end = 0
+    with suppress(NotUnderstood):
+        for token in tokens(plain, "`" not in plain):
+            end = token.start + 1 if token.key == ";" else end
+    return in_any_dialect(plain[:end])
 
 
 def keys_in(some: Iterable[Token]) -> set[str]:
