@@ -1,6 +1,5 @@
 """What a loop does: what steers it, whether it waits for something, and what differs between its iterations."""
 
-import re
 from collections.abc import Iterable, Sequence
 
 from adflint.analysis.roles import Roles, is_named_as_a_question
@@ -11,8 +10,10 @@ from adflint.model.documents import Pointer
 from adflint.model.json import Site, as_text, strings_in
 from adflint.model.pipelines import Activity
 from adflint.service.activity_types import APPEND_VARIABLE, LOOKUP, WAIT, WEB
+from adflint.sources.sql.activities import source_queries
+from adflint.sources.sql.lexer import keys_in
 
-_MORE_THAN_A_QUERY = r"(?i)\b(?:insert|update|delete|merge|exec|execute|waitfor)\b"
+_MORE_THAN_A_QUERY = frozenset({"insert", "update", "delete", "merge", "exec", "execute", "waitfor"})
 
 
 def condition_slice(loop: Activity) -> list[Activity]:
@@ -51,11 +52,12 @@ def _only_asks(step: Activity) -> bool:
     """Whether it leaves things as they are. A call that takes the next message or batch gets on with the work."""
     if not (step.spec.is_check or step.spec.is_request):
         return False
-    source = [text for _, text in strings_in(step.setting("source"))]
+    queries = source_queries(step, True)
     if is_named_as_a_question(step):
-        return not any("waitfor" in text.lower() for text in source)
+        return not any("waitfor" in keys_in(query) for query in queries)
     if step.spec is LOOKUP:
-        changes = any(re.search(_MORE_THAN_A_QUERY, text) for text in source)
+        # A query that is not understood, or whose first word only a run would tell, may do anything.
+        changes = any(not query or query[0].is_hole or keys_in(query) & _MORE_THAN_A_QUERY for query in queries)
         return not changes and not step.setting("source", "sqlReaderStoredProcedureName")
     return step.spec.is_check or as_text(step.setting("method")).upper() == "GET"
 

@@ -18,6 +18,7 @@ from adflint.model.pipelines import Activity, Pipeline
 from adflint.model.resources import Declaration
 from adflint.model.wording import split_words
 from adflint.service.activity_types import FAIL, SET_VARIABLE
+from adflint.sources.sql.statements import may_raise_an_error
 
 _NOTIFY_WORDS = ("notif*", "alert*", "mail", "email*", "sendmail", "sendemail", "teams", "slack", "sms")
 LOG_WORDS = (
@@ -32,9 +33,6 @@ _RAISE_WORDS = ("raise*", "throw*", "rethrow*")
 _FORCE_WORDS = ("fail", "force*", "abort*")
 _ASKING_WORDS = ("check*", "poll*", "status", "state")
 _ALL_WORDS = ("all", "both", "every*")
-
-
-_SQL_RAISE = re.compile(r"\b(?:raiserror|throw|raise\s+exception)\b", re.IGNORECASE)
 
 
 @lru_cache(maxsize=8192)
@@ -134,7 +132,7 @@ def _raises(activity: Activity) -> bool:
     if has_word(words(names), _RAISE_WORDS):
         return True
     if activity.spec.runs_sql:
-        return any(_SQL_RAISE.search(text) for _, text in strings_in(activity.settings))
+        return any(may_raise_an_error(text) for _, text in strings_in(activity.settings))
     # Before there was a Fail activity, people forced a failure with a Set Variable of the wrong type.
     variable = activity.pipeline.variables.get(activity.variable.lower()) if activity.spec is SET_VARIABLE else None
     return variable is not None and _is_mistyped(activity, variable)

@@ -61,6 +61,9 @@ def test_its_timeout_is_reported_and_fixed_where_the_other_rule_is_off(tmp_path)
         ([b.web("Prune"), b.web("Next", "Prune", method="GET", body=None)], False),
         ([b.web("Next", method="GET", body=None)], True),
         ([b.lookup("Next")], True),
+        ([b.lookup("Next", query="SELECT COUNT(*) AS n FROM jobs WHERE kind = 'delete' -- or update")], True),
+        ([b.lookup("Next", query="@replace('DELETE TOP (#) FROM old', '#', '500')")], False),
+        ([b.lookup("Next", query=r"DELETE FROM old WHERE a = 'it\'s' LIMIT 500")], False),
     ],
 )
 def test_a_loop_that_works_through_batches_waits_for_nothing(tmp_path, body, waits):

@@ -9,6 +9,7 @@ from builders import (
     for_each,
     if_,
     inactive,
+    lookup,
     pipeline,
     procedure,
     return_values,
@@ -101,3 +102,22 @@ def test_deactivated_fail_is_switched_back_on(tmp_path):
 
     stop = fail("Stop", "Send alert:C")
     assert_fixed(tmp_path, RULE, with_last(inactive(stop)), with_last(stop))
+
+
+@pytest.mark.parametrize(
+    ("sql", "raises"),
+    [
+        ("RAISERROR('Stopped', 16, 1)", True),
+        ("RAISERROR('Stopped', @severity, 1)", True),
+        ("RAISERROR('Noted', 10, 1); THROW 50000, 'Stopped', 1", True),
+        ("EXEC('THROW 50000, ''Stopped'', 1')", True),
+        ("@concat('RAISERROR(''', pipeline().RunId, ''', 16, 1)')", True),
+        ("DO $$ BEGIN RAISE EXCEPTION 'Stopped'; END $$", True),
+        (r"SELECT 'it\'s'; THROW", True),
+        ("SELECT 1 AS n -- THROW 50000, 'Stopped', 1", False),
+        ("/* RAISERROR('Stopped', 16, 1) */ SELECT 1 AS n", False),
+        ("RAISERROR('Noted, and on we go', 0, 1) WITH NOWAIT; SELECT 1 AS n", False),
+    ],
+)
+def test_sql_on_the_failure_path_passes_the_failure_on_only_if_it_raises(tmp_path, sql, raises):
+    assert len(found(tmp_path, copy("Load"), lookup("Log error", "Load:F", query=sql))) == (not raises)

@@ -1,11 +1,12 @@
 """What a batch returns and what it calls. T-SQL needs no semicolons, so statements are told by their first words."""
 
+import re
 from collections.abc import Sequence
-from itertools import takewhile
+from itertools import pairwise, takewhile
 from typing import NamedTuple
 
 from adflint.expressions.embedded import HOLE
-from adflint.sources.sql.lexer import Kind, Name, Token, comma_separated, name_at, token_at
+from adflint.sources.sql.lexer import NOTHING, Kind, Name, Token, comma_separated, in_any_dialect, name_at, token_at
 
 SET_OPERATORS = frozenset({"union", "all", "except", "intersect", "minus"})
 _CLAUSES = SET_OPERATORS - {"all"} | {";", "from", "into", "where", "group", "having", "order", "for", "select"}
@@ -23,6 +24,9 @@ _JOINING = frozenset({".", "within", "distinct", "collate", "zone", "is", "not",
 _AGGREGATES = frozenset({"count", "count_big", "min", "max", "sum", "avg", "string_agg", "listagg"})
 # Oracle's and Db2's tables of one row.
 _ONE_ROW = ("dual", "sysdummy1")
+_RAISE = r"(?i)\b(?:raiserror|throw|raise\s+exception)\b"
+# With one of these, RAISERROR only prints.
+_INFORMATIONAL = [[str(severity)] for severity in range(11)]
 
 
 class Column(NamedTuple):
@@ -210,3 +214,26 @@ def _is_value(token: Token) -> bool:
     if token.kind is Kind.WORD:
         return token.key not in _AFTER_A_CALL
     return token.key in ("-", "+") or token.kind not in (Kind.MARK, Kind.GROUP, Kind.GO)
+
+
+def may_raise_an_error(sql: str) -> bool:
+    """The statement may also stand in a string that is run as dynamic SQL, or in text that is not understood."""
+    if not re.search(_RAISE, sql):
+        return False
+    some = in_any_dialect(sql)
+    return not some or _has_a_raise(some)
+
+
+def _has_a_raise(some: Sequence[Token]) -> bool:
+    for token, following in pairwise([*some, NOTHING]):
+        if token.key == "raiserror":
+            severity = [one.text for item in comma_separated(following.inner)[1:2] for one in item]
+            if severity not in _INFORMATIONAL:
+                return True
+        elif (
+            (token.key, following.key) == ("raise", "exception")
+            or re.search(_RAISE, token.text)
+            or _has_a_raise(token.inner)
+        ):
+            return True
+    return False
