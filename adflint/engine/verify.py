@@ -13,6 +13,7 @@ from adflint.edits.text import apply_edits, text_edits
 from adflint.engine.audit import failure_table
 from adflint.engine.workspace import Workspace
 from adflint.expressions.values import term_of
+from adflint.graphs.references import possible_users
 from adflint.model.documents import Document, Json, ReadError
 from adflint.model.findings import LEVELS, NOTE, Edit, Occurrence, Proof
 from adflint.model.json import dig
@@ -156,7 +157,7 @@ def _require_nothing_new_next_door(before: Workspace, after: Workspace, old: Pip
     graph = before.context.references
     callers = [call.pipeline for call in graph.callers(old)]
     children = dict.fromkeys(graph.children(old).values())
-    shared = [one for one in children if one is not old and graph.count_users(one) > _FEW_CALLERS]
+    shared = [one for one in children if one is not old and len(possible_users(one, before.factory)) > _FEW_CALLERS]
     if shared:
         # A logger's check goes through all its callers. Only this one has changed, so it is first checked alone.
         narrow = before.around(old), after.around(new)

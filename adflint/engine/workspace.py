@@ -8,6 +8,7 @@ from typing import NamedTuple, Protocol, TypeVar
 from adflint.engine.identity import identity_of
 from adflint.engine.settings import Settings
 from adflint.engine.suppressions import Suppressions
+from adflint.graphs.references import with_edit
 from adflint.model.documents import ReadError, UsageError, describe_bug
 from adflint.model.factories import Factory
 from adflint.model.findings import Occurrence, Violation
@@ -88,8 +89,7 @@ class Workspace:
 
     def replace(self, old: Resource, new: Resource) -> "Workspace":
         """The same with an edited resource, whose document overlays the file on disk."""
-        after = Workspace(self.factory.replacing(old, new), self.settings, self.factory_id)
-        after.context.references.succeed(self.context.references, old, new)
+        after = Workspace(with_edit(self.factory, old, new), self.settings, self.factory_id)
         after.context.selected = self.context.selected
         return after
 

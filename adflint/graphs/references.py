@@ -1,15 +1,15 @@
 """The reference graph: an edge for every use of one resource by another."""
 
 from collections.abc import Iterable, Sequence
-from itertools import filterfalse, repeat
+from itertools import chain, filterfalse, repeat
 from typing import NamedTuple
 
 from adflint.expressions.parser import is_expression
 from adflint.graphs.traversal import closure
 from adflint.model.documents import Json, Place, Pointer
-from adflint.model.factories import Factory
+from adflint.model.factories import EditedFactory, Factory
 from adflint.model.json import as_text, dig, unwrap
-from adflint.model.memory import memoized, memoized_property
+from adflint.model.memory import memoized
 from adflint.model.pipelines import Activity, Pipeline
 from adflint.model.resources import Resource
 from adflint.service.activity_types import CALLS
@@ -146,13 +146,36 @@ def trigger_entries(trigger: Resource) -> dict[str, Use]:
     return {use.name.lower(): use for use in reversed(trigger_targets(trigger))}
 
 
+def _names_in(resource: Resource) -> set[str]:
+    return {use.name.lower() for use in uses(resource)} if resource.referenced is None else resource.referenced
+
+
+@memoized
+def _by_name_in(factory: Factory) -> dict[str, list[Resource]]:
+    found: dict[str, list[Resource]] = {}
+    for one in factory.resources:
+        for name in _names_in(one):
+            found.setdefault(name, []).append(one)
+    return found
+
+
+def possible_users(resource: Resource, factory: Factory) -> list[Resource]:
+    """Those that referred to anything of its name when they were read. Finding them takes no walk through them."""
+    naming = _by_name_in(factory.as_read)
+    return list(chain.from_iterable(naming.get(name.lower(), ()) for name in (resource.name, *resource.aliases)))
+
+
+def with_edit(factory: Factory, old: Resource, new: Resource) -> Factory:
+    return EditedFactory(factory, old, new, relinks=not _names_in(new) <= _names_in(old))
+
+
 class ReferenceGraph:
     """The edges of one factory, joined to the resources that they name. It is built as far as it is asked."""
 
     def __init__(self, factory: Factory) -> None:
         self.factory = factory
-        # By what is named, and then by who names it.
-        self._index: dict[tuple[ResourceKind, str], dict[Resource, list[Use]]] = {}
+        # By what is named.
+        self._index: dict[tuple[ResourceKind, str], list[Use]] = {}
         self._indexed: set[Resource] = set()
 
     def target(self, use: Use) -> Resource | None:
@@ -161,43 +184,16 @@ class ReferenceGraph:
     @memoized
     def used_by(self, resource: Resource) -> list[Use]:
         """The edges that name it, in the order of the factory's resources."""
-        found = (use for by_user in self._edges_to(resource) for some in by_user.values() for use in some)
-        return sorted(found, key=lambda use: (use.user.kind, use.user.name.lower(), use.user.document.path))
-
-    def count_users(self, resource: Resource) -> int:
-        return sum(map(len, self._edges_to(resource)))
-
-    def _edges_to(self, resource: Resource) -> list[dict[Resource, list[Use]]]:
-        """Those to each of its names."""
+        self._enter(map(self.factory.current, chain(possible_users(resource, self.factory), self.factory.relinked)))
         names = dict.fromkeys(name.lower() for name in (resource.name, *resource.aliases))
-        for name in (None, *names):
-            self._enter(self._waiting.pop(name, ()))
-        return [self._index.get((resource.kind, name), {}) for name in names]
-
-    @memoized_property
-    def _waiting(self) -> dict[str | None, list[Resource]]:
-        """Resources whose edges may not be in the index yet, by the names that they refer to. None stands for any."""
-        waiting: dict[str | None, list[Resource]] = {}
-        for one in self.factory.resources:
-            for name in (None,) if one.referenced is None else one.referenced:
-                waiting.setdefault(name, []).append(one)
-        return waiting
+        found = (use for name in names for use in self._index.get((resource.kind, name), ()))
+        return sorted(found, key=lambda use: (use.user.kind, use.user.name.lower(), use.user.document.path))
 
     def _enter(self, users: Iterable[Resource]) -> None:
         for user in filterfalse(self._indexed.__contains__, users):
             self._indexed.add(user)
             for use in uses(user):
-                self._index.setdefault((use.kind, use.name.lower()), {}).setdefault(user, []).append(use)
-
-    def succeed(self, earlier: "ReferenceGraph", old: Resource, new: Resource) -> None:
-        """Take over the edges of the graph of a factory that differs in one resource."""
-        while earlier._waiting:
-            earlier._enter(earlier._waiting.popitem()[1])
-        self._index, self._waiting = dict(earlier._index), {}
-        for key in {(use.kind, use.name.lower()) for use in (*uses(old), *uses(new))}:
-            self._index[key] = dict(self._index.get(key, {}))
-            self._index[key].pop(old, None)
-        self._enter([new])
+                self._index.setdefault((use.kind, use.name.lower()), []).append(use)
 
     @memoized
     def starters(self, pipeline: Resource) -> list[Use]:
@@ -271,7 +267,7 @@ class ReferenceGraph:
 
     def around(self, resources: Sequence[Resource]) -> Sequence[Resource]:
         """All that has a say in how these run: their users, all that they use, and the global parameters."""
-        if len(resources) == len(self.factory.resources):
+        if len(resources) == len(self.factory.as_read.resources):
             return resources
         own = self.factory.of_kind(ResourceKind.FACTORY)
         return list(dict.fromkeys((*self.dependents(resources), *self.dependencies(resources), *own)))

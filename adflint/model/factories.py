@@ -3,7 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Collection, Iterable
 from operator import attrgetter
-from typing import NamedTuple, TypeVar, cast
+from typing import NamedTuple
 
 from adflint.model.documents import Json, ReadError
 from adflint.model.json import as_flag, as_object, unwrap
@@ -20,9 +20,6 @@ class Unread(NamedTuple):
     error: ReadError
     kind: ResourceKind | None
     names: Collection[str]
-
-
-_Member = TypeVar("_Member", bound=Resource)
 
 
 class Surroundings:
@@ -43,6 +40,8 @@ class Factory:
     `next_door` gives the folder of other definitions that has what a resource of this one needs, by kind and name.
     """
 
+    relinked: tuple[Resource, ...] = ()
+
     def __init__(
         self, root: str, resources: Iterable[Resource], service: Service = ADF, complete: Iterable[ResourceKind] = ()
     ) -> None:
@@ -60,14 +59,14 @@ class Factory:
                 key = resource.kind, name
                 self._named[key] = None if key in self._named else resource
 
-    def replacing(self, old: Resource, new: Resource) -> "Factory":
-        """With another version of one resource. Nothing is sorted or indexed again, since a run may make thousands."""
-        edited = Factory(self.root, (), self.service, self.complete)
-        edited.next_door, edited.surroundings = self.next_door, self.surroundings
-        edited.resources, edited.pipelines = _swapped(self.resources, old, new), _swapped(self.pipelines, old, new)
-        keys = ((old.kind, name.lower()) for name in (old.name, *old.aliases))
-        edited._named = self._named | {key: new for key in keys if self._named[key] is old}
-        return edited
+    @property
+    def as_read(self) -> "Factory":
+        """The factory before any edit."""
+        return self
+
+    def current(self, read: Resource) -> Resource:
+        """Its own version of a resource of `as_read`."""
+        return read
 
     def find(self, kind: ResourceKind, name: str) -> Resource | None:
         """None if the name is missing, and also if several resources share it."""
@@ -121,8 +120,39 @@ class Factory:
         return {name: as_object(entry).get("value") for entries in declared for name, entry in entries.items()}
 
 
-def _swapped(members: tuple[_Member, ...], old: Resource, new: Resource) -> tuple[_Member, ...]:
-    if old not in members:
-        return members
-    at = members.index(old)
-    return (*members[:at], cast("_Member", new), *members[at + 1 :])
+class EditedFactory(Factory):
+    """A factory with another version of one resource. It shares the indexes, since a run may make thousands.
+
+    `relinked` has the resources, as they were read, that an edit has given a reference to some other name.
+    """
+
+    def __init__(self, earlier: Factory, old: Resource, new: Resource, relinks: bool) -> None:
+        self.root, self.service, self.complete = earlier.root, earlier.service, earlier.complete
+        self.unread, self.next_door, self.surroundings = earlier.unread, earlier.next_door, earlier.surroundings
+        self._named, self._as_read = earlier._named, earlier.as_read
+        versions = earlier._versions if isinstance(earlier, EditedFactory) else {}
+        read = next((one for one in reversed(versions) if versions[one] is old), old)
+        self._versions: dict[Resource, Resource] = versions | {read: new}
+        self.relinked = earlier.relinked + (read,) * relinks
+
+    @property
+    def as_read(self) -> Factory:
+        return self._as_read
+
+    def current(self, read: Resource) -> Resource:
+        return self._versions.get(read, read)
+
+    @memoized_property
+    def resources(self) -> tuple[Resource, ...]:
+        return tuple(map(self.current, self._as_read.resources))
+
+    @memoized_property
+    def pipelines(self) -> tuple[Pipeline, ...]:
+        return tuple(one for one in self.resources if isinstance(one, Pipeline))
+
+    def find(self, kind: ResourceKind, name: str) -> Resource | None:
+        found = self._as_read.find(kind, name)
+        return found and self.current(found)
+
+    def of_kind(self, kind: ResourceKind) -> list[Resource]:
+        return list(map(self.current, self._as_read.of_kind(kind)))

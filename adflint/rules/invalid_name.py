@@ -35,7 +35,7 @@ def check(resource: Resource, context: RuleContext) -> Iterator[Violation]:
         dashless = (
             resource.kind in (ResourceKind.DATASET, ResourceKind.LINKED_SERVICE)
             and factory.service == ADF
-            and factory.pipelines
+            and factory.as_read.pipelines
         )
         forbidden = FORBIDDEN_IN_NAMES | {"-"} if dashless else FORBIDDEN_IN_NAMES
         yield from _characters(resource.name, resource.kind.noun, forbidden, None)

@@ -2,7 +2,7 @@
 
 import builders as b
 from adflint.expressions.embedded import HOLE
-from adflint.graphs.references import reference_graph, uses
+from adflint.graphs.references import reference_graph, uses, with_edit
 from adflint.graphs.templates import string_templates
 from adflint.graphs.valueflow import Flow, dependences, parameter_reads, paths
 from adflint.sources.load import load
@@ -74,9 +74,11 @@ def test_graph_of_an_edited_factory_has_the_new_edges_in_place_of_the_old():
 
     factory, old = in_memory(calling("A"), b.pipeline(name="A"), b.pipeline(name="B"))
     new = in_memory(calling("B"))[1]
-    edited = factory.replacing(old, new)
+    between = in_memory(calling("B"))[1]
+    edited = with_edit(with_edit(factory, old, between), between, new)
     graph = reference_graph(edited)
-    graph.succeed(reference_graph(factory), old, new)
+    assert new in edited.pipelines
+    assert {old, between}.isdisjoint(edited.resources)
     assert [[one.pipeline for one in graph.callers(edited.pipeline(name))] for name in "AB"] == [[], [new]]
     assert (edited.pipeline("Main"), factory.pipeline("Main")) == (new, old)
     assert [one.pipeline for one in reference_graph(factory).callers(factory.pipeline("A"))] == [old]

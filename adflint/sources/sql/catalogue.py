@@ -105,7 +105,7 @@ def versions(factory: Factory, name: Name) -> list[Procedure]:
         by_nearness.setdefault(len(os.path.commonpath([factory.root, script.file])), []).append(script)
     for nearness in sorted(by_nearness, reverse=True):
         if found := [one for script in by_nearness[nearness] for one in script.versions(name)]:
-            found += [one for script in _activities(factory).get(word, ()) for one in script.versions(name)]
+            found += [one for script in _activities(factory.as_read).get(word, ()) for one in script.versions(name)]
             doubtful = [one for one in found if one.doubt]
             for one in doubtful:
                 around.passed_over.add((one.path, f"the procedure {one.name}: {one.doubt}"))
