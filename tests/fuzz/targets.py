@@ -19,10 +19,10 @@ from adflint.sources.data_flow_syntax import NodeKind, ScriptError, doubled_quot
 from adflint.sources.json import parse_document, without_comments
 from adflint.sources.positions import locate, locator
 from adflint.sources.sql.balance import imbalance
-from adflint.sources.sql.lexer import grouped, read_name
+from adflint.sources.sql.lexer import grouped, read_name, statements_before_doubt
 from adflint.sources.sql.lexer import tokens as sql_tokens
 from adflint.sources.sql.procedures import read_procedures
-from adflint.sources.sql.statements import read_batch
+from adflint.sources.sql.statements import may_raise_an_error, read_batch
 
 PARAMETERS = {"s": "a,b", "n": -3, "f": 1.5, "a": [1, "x", None, [2]], "o": {"k": {"K": True}}, "u": Input("u")}
 TEMPLATE = {
@@ -106,6 +106,8 @@ def data_flows(data):
 def sql(data):
     text = data.decode(errors="replace").replace("?", HOLE)
     read_name(text)
+    may_raise_an_error(text)
+    assert [one.key for one in statements_before_doubt(text)[-1:]] in ([], [";"])
     with suppress(NotUnderstood):
         for procedure in read_procedures(text, "fuzz.sql"):
             assert not (procedure.doubt and (procedure.parameters or procedure.body.columns))
