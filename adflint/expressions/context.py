@@ -56,7 +56,7 @@ class Context:
         return self._random
 
     def spend(self, size: int) -> None:
-        """Told of each large value that is built, so that a run can keep to its budget."""
+        """Told of each large value that is built or searched, so that a run can keep to its budget."""
 
 
 def undeclared_variable(name: str) -> ExpressionError:

@@ -31,10 +31,12 @@ class Growth:
 
     def _measure(self, value: list[Value] | dict[str, Value] | Derived | Input) -> tuple[int, int, Value]:
         if id(value) not in self._measured:
-            levels, parts = 0, 1
-            for inner in filter(None, [value.owner]) if isinstance(value, Input) else held_by(value):
-                below, within, _ = self._measure(inner) if isinstance(inner, _COMPOSITE) else (0, 1, None)
-                levels, parts = max(levels, below), parts + within
-                self._most_parts += 1
+            held = list(filter(None, [value.owner]) if isinstance(value, Input) else held_by(value))
+            levels, parts = 0, 1 + len(held)
+            self._most_parts += len(held)
+            for inner in held:
+                if isinstance(inner, _COMPOSITE):
+                    below, within, _ = self._measure(inner)
+                    levels, parts = max(levels, below), parts + within - 1
             self._measured[id(value)] = levels + 1, parts, value
         return self._measured[id(value)]

@@ -11,6 +11,7 @@ from adflint.simulator.scenario import Scenario
 from adflint.simulator.trace import Decision, FailureKind, Frame, Run, Step, Trace
 
 CHILDREN_SUCCEED = "the other child pipelines succeed"
+_SHOWN = 160
 _PAST = {SUCCEEDED: "succeeded", FAILED: "failed", SKIPPED: "was skipped"}
 
 
@@ -64,7 +65,9 @@ def _what_it_did(step: Step, values: bool) -> str:
     if spec is UNTIL and step.frames and not step.timed_out:
         return count(step.frames[-1].number, "pass", "passes")
     if values and step.activity.variable and step.succeeded:
-        return f"{step.activity.variable} = {shorten(term_of(step.written))}"
+        # A loop may append thousands of times, and no more items than this can show.
+        start = step.written[:_SHOWN] if isinstance(step.written, list) else step.written
+        return f"{step.activity.variable} = {shorten(term_of(start))}"
     return ""
 
 
@@ -96,7 +99,7 @@ def _failure(step: Step, values: bool = True) -> str:
     return message[:1].lower() + message[1:] + where + " (as users report; not documented)" * failure.reported
 
 
-def shorten(text: str, most: int = 160) -> str:
+def shorten(text: str, most: int = _SHOWN) -> str:
     """Cuts between words, so that no part of a secret is left that redaction would not recognise."""
     text = without_checksums(text)
     return text if len(text) <= most else text[:most].rpartition(" ")[0] + " ..."

@@ -80,8 +80,25 @@ def test_refused_pipeline_runs_only_if_admission_is_waived(run, activities, reas
             [],
             "XPath",
         ),
+        (
+            [
+                set_variable("Fill", "list", "@range(0, 100000)"),
+                for_each("Loop", "@range(0, 1000)", [if_("Has", "@contains(variables('list'), -1)")], "Fill"),
+            ],
+            [],
+            "50,000 steps",
+        ),
     ],
-    ids=["recursion", "nested ranges", "endless counter", "doubling text", "deep expression", "entities", "xpath"],
+    ids=[
+        "recursion",
+        "nested ranges",
+        "endless counter",
+        "doubling text",
+        "deep expression",
+        "entities",
+        "xpath",
+        "searches",
+    ],
 )
 def test_runaway_ends_with_a_message(run, activities, child, message):
     result = run(*activities, children=[pipeline(*child, name="Child")])

@@ -2,7 +2,20 @@
 
 import pytest
 
-from builders import call, copy, fail, for_each, if_, inactive, pipeline, set_variable, switch, until, wait
+from builders import (
+    append_variable,
+    call,
+    copy,
+    fail,
+    for_each,
+    if_,
+    inactive,
+    pipeline,
+    set_variable,
+    switch,
+    until,
+    wait,
+)
 from simulated import event
 
 FAILS = {"activities": {"Load": {"status": "Failed"}}}
@@ -85,3 +98,9 @@ def test_assumptions_say_who_made_them(run):
         "pipeline().parameters.items is unknown; the scenario takes it as 0 items",
         "pipeline().parameters.text is unknown; the scenario takes it as none of the cases",
     ]
+
+
+def test_reason_shows_the_start_of_a_long_array(run):
+    result = run(for_each("Each", "@range(0, 400)", [append_variable("Add", "list", "@item()")], isSequential=True))
+    last = [one["reason"] for one in result["events"] if one["activity"] == "Add"][-1]
+    assert last == f"list = [{', '.join(map(str, range(42)))}, ..."

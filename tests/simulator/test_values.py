@@ -202,3 +202,8 @@ def test_what_a_dataset_can_see(run, path, status, shown):
     result = run(wait("Wait"), read, others={"dataset": [dataset]}, startTime="2026-01-01T00:00:00Z")
     assert (result["status"], result["inputs"]["Read"]["dataset"]["path"] if shown else None) == (status, shown)
     assert ('(in dataset "ds")' in event(result, "Read")["reason"]) == (not shown)
+
+
+def test_union_keeps_apart_what_only_python_takes_for_equal(run):
+    united = "@union(createArray(1, '1', true, 1.5, createArray(1)), createArray('1', 1, createArray(1), 2))"
+    assert repr(run(set_variable("Set", "list", united))["variables"]["list"]) == "[1, '1', True, 1.5, [1], 2]"

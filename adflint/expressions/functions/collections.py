@@ -21,6 +21,11 @@ _Collection = list[Value] | dict[str, Value]
 def contains(context: Context, whole: Value, part: Value) -> Value:
     known(part)
     if isinstance(whole, list):
+        # A loop that keeps each value once asks this of a longer array each time.
+        if type(part) in (str, int) and set(map(type, whole)) == {type(part)}:
+            context.spend(len(whole) // 5)
+            return part in whole
+        context.spend(len(whole))
         verdicts = [item == part if type(item) is type(part) is str else same(item, part) for item in whole]
         if True not in verdicts and None in verdicts:
             raise Undocumented
@@ -99,8 +104,8 @@ def join(items: list[Value], delimiter: str) -> str:
     return delimiter.join(texts)
 
 
-def _by_content(items: Iterable[Value]) -> dict[str, Value]:
-    return {json.dumps(plain(item), sort_keys=True): item for item in items}
+def _by_content(items: Iterable[Value]) -> dict[str | tuple[Value], Value]:
+    return {(item,) if type(item) in (str, int) else json.dumps(plain(item), sort_keys=True): item for item in items}
 
 
 def _objects(name: str, wholes: tuple[_Collection, ...]) -> list[dict[str, Value]]:
