@@ -140,11 +140,16 @@ def in_any_dialect(text: str) -> list[Token]:
 def statements_before_doubt(text: str) -> list[Token]:
     """The grouped tokens up to the last semicolon that every database would take for one."""
     plain = re.split(OWN_QUOTING, text, maxsplit=1)[0]
+    read: list[Token] = []
     end = 0
     with suppress(NotUnderstood):
         for token in tokens(plain, "`" not in plain):
-            end = token.start + 1 if token.key == ";" else end
-    return in_any_dialect(plain[:end])
+            read.append(token)
+            end = len(read) if token.key == ";" else end
+    try:
+        return grouped(read[:end])
+    except NotUnderstood:
+        return []
 
 
 def keys_in(some: Iterable[Token]) -> set[str]:
