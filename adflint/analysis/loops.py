@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from adflint.analysis.roles import Roles, is_named_as_a_question
+from adflint.expressions.embedded import HOLE
 from adflint.expressions.references import ReadKind
 from adflint.expressions.values import is_known
 from adflint.graphs.valueflow import backward_slice, forward_slice, suppliers
@@ -52,14 +53,24 @@ def _only_asks(step: Activity) -> bool:
     """Whether it leaves things as they are. A call that takes the next message or batch gets on with the work."""
     if not (step.spec.is_check or step.spec.is_request):
         return False
-    queries = source_queries(step, True)
     if is_named_as_a_question(step):
-        return not any("waitfor" in keys_in(query) for query in queries)
+        return not _waits_in_sql(step)
     if step.spec is LOOKUP:
+        queries = source_queries(step, True)
         # A query that is not understood, or whose first word only a run would tell, may do anything.
         changes = any(not query or query[0].is_hole or keys_in(query) & _MORE_THAN_A_QUERY for query in queries)
         return not changes and not step.setting("source", "sqlReaderStoredProcedureName")
     return step.spec.is_check or as_text(step.setting("method")).upper() == "GET"
+
+
+def _waits_in_sql(step: Activity) -> bool:
+    """Where the tokens do not show all that is run, the word counts wherever it is written."""
+    queries = source_queries(step, True)
+    keys = {key for query in queries for key in keys_in(query)}
+    if "waitfor" in keys:
+        return True
+    hidden = not all(queries) or any(HOLE in key or key in ("exec", "execute") for key in keys)
+    return hidden and any("waitfor" in text.lower() for _, text in strings_in(step.setting("source")))
 
 
 def is_poll(loop: Activity, roles: Roles) -> bool:

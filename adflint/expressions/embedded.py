@@ -97,17 +97,13 @@ def _runs_on(text: str) -> bool:
     return False
 
 
-def has_own_quoting(sql: str) -> bool:
-    return re.search(OWN_QUOTING, sql) is not None
-
-
 def sql_broken_by_quote(value: Value) -> bool:
     """Whether a string ends early: a word runs on after it, into another quote or into a string that never ends.
 
     Unknown parts of the text are taken to hold no quotes.
     """
     text = with_holes(value)
-    if "'" not in text or has_own_quoting(text):
+    if "'" not in text or re.search(OWN_QUOTING, text):
         return False
     end, ran_on = 0, False
     for token in re.finditer(_SQL_TOKEN, text):

@@ -71,6 +71,22 @@ def test_a_loop_that_works_through_batches_waits_for_nothing(tmp_path, body, wai
     assert len(found(tmp_path, b.pipeline(loop), "missing-timeout")) == waits
 
 
+@pytest.mark.parametrize(
+    ("query", "reported"),
+    [
+        ("WAITFOR DELAY '00:01'; SELECT n FROM jobs", False),
+        ("EXEC('WAITFOR DELAY ''00:01'''); SELECT n FROM jobs", False),
+        ("@replace('WAITFOR DELAY ''#''; SELECT n FROM jobs', '#', '00:01')", False),
+        ("SELECT n FROM jobs -- WAITFOR DELAY '00:01'", True),
+        ("@replace('SELECT n FROM #', '#', 'jobs')", True),
+    ],
+)
+def test_a_poll_may_pause_in_its_sql(tmp_path, query, reported):
+    done = "@equals(activity('Check status').output.firstRow.n, 0)"
+    loop = b.until("Loop", done, [b.lookup("Check status", query=query)])
+    assert len(found(tmp_path, b.pipeline(loop), "until-without-wait")) == reported
+
+
 @pytest.mark.parametrize(("inside", "reported"), [(True, False), (False, True)])
 def test_an_until_reads_a_variable_after_its_first_pass(tmp_path, inside, reported):
     keep = b.set_variable("Keep", "n", f"@string({STATE})", "Get job")

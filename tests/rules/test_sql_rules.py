@@ -335,6 +335,7 @@ def test_lookup_is_unbounded_by_its_sql_and_not_by_words_around_it(found, query,
         ("DELETE FROM a; SELECT note($$it's$$)", True),
         (r"DELETE FROM a WHERE b = 'it\'s'; SELECT 1", False),
         (r"SELECT note('a; TRUNCATE TABLE a; it\'s')", False),
+        (r'SELECT "a\"; TRUNCATE TABLE a; b"', False),
     ],
 )
 def test_statements_before_another_databases_quoting_are_read(found, text, reported):

@@ -15,9 +15,8 @@ from adflint.model.pipelines import Activity
 from adflint.service.activity_types import EACH, Language
 from adflint.service.products import ResourceKind
 from adflint.service.sql_stores import ARGUMENTS, PROCEDURE_NAMES, TABLE_ARGUMENT, Dialect, dialect_of
-from adflint.sources.sql.balance import quotes_plainly
 from adflint.sources.sql.catalogue import result_columns
-from adflint.sources.sql.lexer import Kind, Name, Token, grouped, in_any_dialect, read_name, tokens
+from adflint.sources.sql.lexer import Kind, Name, Token, grouped, in_any_dialect, quotes_plainly, read_name, tokens
 from adflint.sources.sql.statements import Batch, Call, Column, read_batch
 
 # With so many forms, those that a string template lists may not be all.

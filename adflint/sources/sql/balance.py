@@ -2,8 +2,7 @@
 
 import re
 
-from adflint.expressions.embedded import has_own_quoting
-from adflint.sources.sql.lexer import Kind, Token, Unbalanced, grouped, token_at, tokens
+from adflint.sources.sql.lexer import Kind, Token, Unbalanced, grouped, quotes_plainly, token_at, tokens
 
 # A hole after one of these stands for one name or one value, and so brings no half of a pair.
 _BEFORE_AN_OPERAND = frozenset({".", "=", "<", ">", "from", "join", "into", "table", "update", "exec", "execute"})
@@ -17,11 +16,6 @@ def imbalance(text: str, tsql: bool) -> Unbalanced | None:
     if tsql:
         return _imbalance(text, True)
     return _imbalance(text, False) if quotes_plainly(text) and _imbalance(text, True) else None
-
-
-def quotes_plainly(text: str) -> bool:
-    """Whether it has none of the strings, escapes and comments that only some databases know."""
-    return not (has_own_quoting(text) or '\\"' in text or '"""' in text)
 
 
 def _imbalance(text: str, tsql: bool) -> Unbalanced | None:

@@ -12,6 +12,7 @@ from adflint.model.documents import NotUnderstood
 
 MAX_CHARACTERS = 8_000_000
 MAX_NESTING = 200
+_DOUBTFUL_QUOTING = OWN_QUOTING + r'|\\"|"""'
 
 
 class Unbalanced(NotUnderstood):
@@ -129,25 +130,34 @@ def grouped(flat: Iterable[Token]) -> list[Token]:
     return level
 
 
+def quotes_plainly(text: str) -> bool:
+    """Whether it has none of the strings, escapes and comments that only some databases know."""
+    return not re.search(_DOUBTFUL_QUOTING, text)
+
+
 def in_any_dialect(text: str) -> list[Token]:
     """Its grouped tokens, or none if it is not understood."""
-    try:
-        return grouped(tokens(text, "`" not in text))
-    except NotUnderstood:
-        return []
+    return _grouped_or_none(_in_likely_dialect(text))
 
 
 def statements_before_doubt(text: str) -> list[Token]:
     """The grouped tokens up to the last semicolon that every database would take for one."""
-    plain = re.split(OWN_QUOTING, text, maxsplit=1)[0]
     read: list[Token] = []
     end = 0
     with suppress(NotUnderstood):
-        for token in tokens(plain, "`" not in plain):
+        for token in _in_likely_dialect(re.split(_DOUBTFUL_QUOTING, text, maxsplit=1)[0]):
             read.append(token)
             end = len(read) if token.key == ";" else end
+    return _grouped_or_none(read[:end])
+
+
+def _in_likely_dialect(text: str) -> Iterator[Token]:
+    return tokens(text, "`" not in text)
+
+
+def _grouped_or_none(flat: Iterable[Token]) -> list[Token]:
     try:
-        return grouped(read[:end])
+        return grouped(flat)
     except NotUnderstood:
         return []
 
