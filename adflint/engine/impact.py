@@ -127,7 +127,7 @@ class _Search:
             if _is(name, end) and (end.exact or end.key in ends):
                 use = Usage(dataset, None, "refers", dataset.place(), "", [])
                 ends.setdefault(end.key, (end, []))[1].append((use, []))
-        defined = [one for one in self._factory.resources if wanted in map(str.lower, (one.name, *one.aliases))]
+        defined = [one for one in self._factory.resources if wanted in one.known_as]
         for resource in defined:
             direct = list(self._users(resource))
             if resource.kind is ResourceKind.NOTEBOOK:

@@ -162,7 +162,7 @@ def _by_name_in(factory: Factory) -> dict[str, list[Resource]]:
 def possible_users(resource: Resource, factory: Factory) -> list[Resource]:
     """Those that referred to anything of its name when they were read. Finding them takes no walk through them."""
     naming = _by_name_in(factory.as_read)
-    return list(chain.from_iterable(naming.get(name.lower(), ()) for name in (resource.name, *resource.aliases)))
+    return list(chain.from_iterable(naming.get(name, ()) for name in resource.known_as))
 
 
 def with_edit(factory: Factory, old: Resource, new: Resource) -> Factory:
@@ -185,8 +185,7 @@ class ReferenceGraph:
     def used_by(self, resource: Resource) -> list[Use]:
         """The edges that name it, in the order of the factory's resources."""
         self._enter(map(self.factory.current, chain(possible_users(resource, self.factory), self.factory.relinked)))
-        names = dict.fromkeys(name.lower() for name in (resource.name, *resource.aliases))
-        found = (use for name in names for use in self._index.get((resource.kind, name), ()))
+        found = (use for name in resource.known_as for use in self._index.get((resource.kind, name), ()))
         return sorted(found, key=lambda use: (use.user.kind, use.user.name.lower(), use.user.document.path))
 
     def _enter(self, users: Iterable[Resource]) -> None:

@@ -55,7 +55,7 @@ class Factory:
         self.surroundings = Surroundings("")
         self._named: dict[tuple[ResourceKind, str], Resource | None] = {}
         for resource in self.resources:
-            for name in {name.lower() for name in (resource.name, *resource.aliases)}:
+            for name in resource.known_as:
                 key = resource.kind, name
                 self._named[key] = None if key in self._named else resource
 

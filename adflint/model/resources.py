@@ -75,6 +75,11 @@ class Resource:
         return f"<{self.kind} {self.name}>"
 
     @property
+    def known_as(self) -> list[str]:
+        """Each name by which a reference may mean it, in lower case."""
+        return list(dict.fromkeys(map(str.lower, (self.name, *self.aliases))))
+
+    @property
     def key(self) -> str:
         """What fingerprints and baselines know it by."""
         return self.exact_name or self.name

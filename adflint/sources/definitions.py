@@ -58,7 +58,7 @@ class Contents:
             for resource in resources:
                 if error := shape_error(resource):
                     self.refuse(resource.kind, error)
-                    self.names |= {name.lower() for name in (resource.name, *resource.aliases)}
+                    self.names.update(resource.known_as)
                 else:
                     self.add(resource, factory)
 

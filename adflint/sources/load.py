@@ -271,5 +271,5 @@ class _FactoryWithNeighbours(Factory):
             error = shape_error(resource)
             self._readable[resource] = error is None
             if error:
-                self.unread.append(Unread(error, kind, {one.lower() for one in (resource.name, *resource.aliases)}))
+                self.unread.append(Unread(error, kind, resource.known_as))
         return resource if resource and self._readable[resource] else None
