@@ -4,7 +4,7 @@
   entry: adflint check --allow-empty
   language: python
   # The CSV files are the stage configurations of azure.datafactory.tools.
-  files: '(?i)\.(json|sql)$|(^|/)(config[^/]*|(deployment|configs?)/[^/]*)\.csv$'
+  files: '(?i)\.(json|sql|schedules)$|(^|/)(config[^/]*|(deployment|configs?)/[^/]*)\.csv$'
   # Parallel processes would each read the whole factory.
   require_serial: true
 

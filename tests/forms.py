@@ -112,6 +112,27 @@ def fabric_item(root, name, content):
     return save(folder / "pipeline-content.json", content)
 
 
+def fabric_schedules(root, pipeline, *entries):
+    """Each entry changes a schedule that is on, and fires every day at 06:30 UTC."""
+    daily = {"type": "Daily", "times": ["06:30"], "startDateTime": "2024-01-01T00:00:00", "localTimeZoneId": "UTC"}
+    daily["endDateTime"] = "2099-01-01T00:00:00"
+    schedules = [
+        {"enabled": entry.pop("enabled", True), "configuration": daily | entry} for entry in map(dict, entries)
+    ]
+    return save(root / f"{logical_id(pipeline)[:12]}.DataPipeline" / ".schedules", {"schedules": schedules})
+
+
+def library(root, variables, name="Config", **value_sets):
+    folder, types = root / f"{name}.VariableLibrary", {str: "String", int: "Integer", bool: "Boolean", float: "Number"}
+    save(folder / ".platform", {"metadata": {"displayName": name}})
+    entries = [{"name": key, "type": types[type(value)], "value": value} for key, value in variables.items()]
+    save(folder / "variables.json", {"variables": entries})
+    for value_set, overrides in value_sets.items():
+        entries = [{"name": key, "value": value} for key, value in overrides.items()]
+        save(folder / "valueSets" / f"{value_set}.json", {"name": value_set, "variableOverrides": entries})
+    return folder
+
+
 def rest(root, *pipelines):
     listed = [{**one, "type": f"{FACTORY_TYPE}/pipelines", "etag": "1"} for one in pipelines]
     return save(root / "listed.json", {"value": listed})

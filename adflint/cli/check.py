@@ -95,7 +95,7 @@ def command(
     if unsafe_fixes and not (fix or diff or format_ == "sarif"):
         raise click.UsageError("--unsafe-fixes goes with --fix, --diff or --format sarif.")
     if parameters and save_tests:
-        raise click.UsageError("--save-tests does not go with --parameters: a test reads a template with its defaults.")
+        raise click.UsageError("--save-tests does not go with --parameters: a test is run without that file.")
     output = output_file(output, *paths, *history, parameters, config, baseline, settings.baseline)
     require_replaceable(write_baseline, [*paths, parameters, config], allowed=BASELINE)
     if output and write_baseline and os.path.realpath(output) == os.path.realpath(write_baseline):

@@ -4,6 +4,7 @@ import os
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from datetime import UTC, datetime
 from typing import TypeVar
 
 import click
@@ -25,8 +26,22 @@ def colour_option(command: Command) -> Command:
 
 
 def parameters_option(command: Command) -> Command:
-    text = "Read the ARM template with the values in this parameter file."
+    text = "Use the values in this ARM parameter file, or in this value set of a Fabric variable library."
     return click.option("--parameters", type=click.Path(dir_okay=False), help=text)(command)
+
+
+def now_option(command: Command) -> Command:
+    def read(context: click.Context, option: click.Parameter, text: str | None) -> datetime:
+        try:
+            moment = datetime.fromisoformat(text) if text else datetime.now(UTC)
+        except ValueError:
+            moment = datetime.min
+        if not 1900 < moment.year < 3000:
+            raise click.BadParameter("Give a date or a time such as 2027-01-31T06:00:00Z.")
+        return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+
+    text = "Count the next runs from this time, in UTC unless it has an offset. Default: the clock."
+    return click.option("--now", metavar="TIME", callback=read, help=text)(command)
 
 
 def runs_of_option(command: Command) -> Command:

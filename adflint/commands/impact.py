@@ -1,7 +1,8 @@
-"""Everything that reads, writes, calls or refers to one name, up to the triggers."""
+"""Everything that reads, writes, calls or refers to one name, up to the triggers and their times."""
 
 import re
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Hashable, Iterable, Iterator, Sequence
+from datetime import datetime
 from functools import partial
 from typing import NamedTuple
 
@@ -14,6 +15,7 @@ from adflint.commands.derived_columns import DerivedColumn, derived_columns, is_
 from adflint.commands.lineage import End, Lineage, LineageRequest, lineage_of
 from adflint.commands.other_uses import OtherUse, other_uses
 from adflint.commands.typed_names import fit
+from adflint.commands.work import Start, Work, start_of, verb_of, work_of
 from adflint.graphs.references import Use, reference_graph, trigger_targets
 from adflint.languages.columns import ANY
 from adflint.languages.sql.lexer import read_name
@@ -22,8 +24,9 @@ from adflint.model.factories import Factory
 from adflint.model.gaps import Gap, GapKind, of_kind, redacted
 from adflint.model.pipelines import Activity
 from adflint.model.resources import Resource
+from adflint.model.triggers import RELEASED
 from adflint.model.wording import count, did_you_mean, quoted
-from adflint.service.products import ResourceKind
+from adflint.service.products import FABRIC, ResourceKind
 from adflint.sources.code.notebooks import Part, notebooks_of
 from adflint.sources.code.procedures import versions
 from adflint.sources.code.scripts import table_columns
@@ -48,13 +51,15 @@ class Usage(NamedTuple):
 
 
 class Match(NamedTuple):
-    """A definition has a `place`, and a table or path a `namespace`."""
+    """A definition has a `place`, and a table or path a `namespace`. A trigger or a pipeline has `work` below it."""
 
     kind: str
     name: str
     namespace: str
     place: Place | None
     uses: list[Usage]
+    work: Work | None = None
+    resource: Resource | None = None
 
 
 class Dependents(NamedTuple):
@@ -65,6 +70,9 @@ class Dependents(NamedTuple):
     lineage: Lineage
     others: list[OtherUse]
     derived: Sequence[DerivedColumn] = ()
+    starts: Sequence[Start] = ()
+    # Whether a trigger would be in the files, if there were one.
+    shows_starts: bool = True
 
     def uses(self) -> list[tuple[Usage, bool]]:
         """Each once, nearest first, with whether it is direct."""
@@ -79,8 +87,16 @@ class Dependents(NamedTuple):
     def triggers(self) -> list[str]:
         return sorted({use.user.name for use, _ in self.uses() if use.user.kind is ResourceKind.TRIGGER})
 
+    def with_starts(self, searches: Sequence["_Search"], now: datetime) -> "Dependents":
+        """Of the triggers that lead to the name, or have it."""
+        # A window that only waits for this trigger does not start it.
+        above = (use.user for use, _ in self.uses() if use.how != "refers")
+        found = {*above, *(match.resource for match in self.matches)}
+        starts = [start for search in searches for start in search.starts(found, now)]
+        return self._replace(starts=starts, shows_starts=all(one.factory.service is not FABRIC for one in searches))
 
-def impact(name: str, request: LineageRequest, kind: str = "") -> Dependents:
+
+def impact(name: str, request: LineageRequest, kind: str = "", now: datetime = RELEASED) -> Dependents:
     """Raises `UsageError`, with the nearest name, if nothing matches. `kind` chooses among namesakes."""
     if not name_parts(name):
         raise UsageError("Give the name of a table, path, procedure or definition.")
@@ -112,7 +128,7 @@ def impact(name: str, request: LineageRequest, kind: str = "") -> Dependents:
                 )
         remarks = ["What is listed beside the pipelines uses the table, and may not use this column."] if others else []
         found = found._replace(remarks=[*found.remarks, *remarks], gaps=redacted(loaded.gaps, found.redactor.text))
-        return Dependents(matches, {}, found, others, derived_columns(table, column, found))
+        return Dependents(matches, {}, found, others, derived_columns(table, column, found)).with_starts(searches, now)
     possible = {
         gap: fitting
         for gap, patterns in found.unresolved.items()
@@ -141,7 +157,7 @@ def impact(name: str, request: LineageRequest, kind: str = "") -> Dependents:
         if unread := of_kind(found.gaps, GapKind.UNREAD, GapKind.SQL, GapKind.UNDEPLOYED, GapKind.VERSION_1):
             caveat += f" Not read: {quoted(list(dict.fromkeys(gap.path for gap in unread)))}."
         raise UsageError(f'Nothing is named "{name}".{hint}{caveat}')
-    return Dependents(matches, possible, found, others)
+    return Dependents(matches, possible, found, others).with_starts(searches, now)
 
 
 def _beside_the_pipelines(name: str, found: Lineage, targets: list[Target], bare: bool) -> list[OtherUse]:
@@ -155,7 +171,8 @@ def _beside_the_pipelines(name: str, found: Lineage, targets: list[Target], bare
 
 class _Search:
     def __init__(self, factory: Factory, found: Lineage, stated: Stated) -> None:
-        self._factory = factory
+        self.factory = factory
+        self._redactor = found.redactor
         self._hide = found.redactor.text
         self._graph = reference_graph(factory)
         pipelines = set(factory.pipelines)
@@ -166,10 +183,14 @@ class _Search:
         }
 
     def names(self) -> Iterator[str]:
-        yield from (resource.name for resource in self._factory.resources)
+        yield from (resource.name for resource in self.factory.resources)
         for end in (*(end for row in self._rows for end in row.ends), *self._datasets.values()):
             if not holes_in(*end.location.parts):
                 yield end.label if end.kind is Sort.PATH else ".".join(end.name.split(".")[-2:])
+
+    def starts(self, among: Container[Resource | None], now: datetime) -> list[Start]:
+        triggers = (trigger for trigger in self.factory.of_kind(ResourceKind.TRIGGER) if trigger in among)
+        return [start_of(trigger, self._rows, now, self._redactor) for trigger in triggers]
 
     def matches(self, name: str) -> Iterator[Match]:
         wanted = name.strip().strip("[]").lower()
@@ -182,26 +203,27 @@ class _Search:
             return end.spark_name if end.kind is Sort.TABLE and end.spark_name in in_spark else end.key
 
         for row, end in fitting:
-            how = "deletes" if end.is_deleted else end.how
-            use = Usage(row.activity.pipeline, row.activity, how, row.activity.place(), end.via, [])
+            use = Usage(row.activity.pipeline, row.activity, verb_of(end), row.activity.place(), end.via, [])
             ends.setdefault(key(end), (end, []))[1].append((use, list(row.visits)))
         for dataset, end in self._datasets.items():
             # The steps that use the dataset may send a query of their own, so they are not followed from here.
             if fit(name, end) is YES and (end.exact or key(end) in ends):
                 use = Usage(dataset, None, "refers", dataset.place(), "", [])
                 ends.setdefault(key(end), (end, []))[1].append((use, []))
-        defined = [other for other in self._factory.resources if wanted in other.known_as]
+        defined = [other for other in self.factory.resources if wanted in other.known_as]
         for resource in defined:
             direct = list(self._users(resource))
             if resource.kind is ResourceKind.NOTEBOOK:
                 # A run may choose the notebook.
                 direct += ends.pop((Sort.NOTEBOOK, "notebook", resource.name.lower()), (None, []))[1]
                 direct += self._in_notebooks("calls", partial(_runs, notebook=resource.name))
-            yield Match(resource.kind.value, resource.name, "", resource.place(), self._tree(direct))
+            runs = resource.kind in (ResourceKind.PIPELINE, ResourceKind.TRIGGER)
+            work = work_of(resource, self.factory, self._rows) if runs else None
+            yield Match(resource.kind.value, resource.name, "", resource.place(), self._tree(direct), work, resource)
         for end, direct in ends.values():
             yield Match(end.kind.value, end.label, end.namespace, None, self._tree(direct))
         procedure = read_name(name)
-        if procedure and not ends and (bodies := versions(self._factory, procedure)):
+        if procedure and not ends and (bodies := versions(self.factory, procedure)):
             yield Match(Sort.PROCEDURE.value, str(bodies[0].name), "", None, [])
         # A single word would be found in too much code that means something else.
         if len(parts := name_parts(name)) > 1:
@@ -219,7 +241,7 @@ class _Search:
         """Those that some step uses, or that the repository defines."""
         for end in (end for row in self._rows for end in row.ends if is_table_named(table, end)):
             yield from end.used
-            yield from (end.location.name and table_columns(self._factory, end.location.name)) or ()
+            yield from (end.location.name and table_columns(self.factory, end.location.name)) or ()
 
     def of_column(self, table: str, column: str) -> Iterator[Match]:
         ends: dict[Hashable, tuple[End, list[tuple[Usage, list[_Node]]]]] = {}
@@ -262,7 +284,7 @@ class _Search:
 
     def _in_notebooks(self, how: str, has_it: Callable[[Part], object]) -> Iterator[tuple[Usage, list[_Node]]]:
         """The steps whose notebook, or one that it pulls in, has such a cell."""
-        notebooks = notebooks_of(self._factory)
+        notebooks = notebooks_of(self.factory)
         found: dict[str, Part | None] = {}
         for activity, _, _, visits in self._rows:
             if notebook := activity.spec.notebook and notebooks.run_by(activity):

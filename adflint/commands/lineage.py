@@ -97,6 +97,11 @@ class End:
         return tuple(shown_text(part).lower() for part in self.location.in_spark)
 
     @property
+    def system(self) -> str:
+        """Its namespace, without what its `label` has."""
+        return re.sub(r"(?<=://)[^@/]+@|(?<=^s3://).+|(?<=^gs://).+", "", self.namespace)
+
+    @property
     def label(self) -> str:
         """A path has its container in front."""
         container = re.match(r"\w+://([^@/]+)@|(?:s3|gs)://(.+)", self.namespace)

@@ -18,7 +18,7 @@ def fit(name: str, end: End) -> Answer:
     typed, location = _typed(name), end.location
     if end.kind is Sort.NOTEBOOK:
         return YES if name.strip().lower() in (end.name.lower(), end.name.lower().rpartition("/")[2]) else NO
-    if not typed.parts or not _says_something(location):
+    if not typed.parts or not says_something(location):
         return NO
     if name.strip().lower() in (end.name.lower(), f"{end.namespace}/{end.name}".lower(), _lakehouse(location)):
         return YES
@@ -61,7 +61,7 @@ def _lakehouse(location: Location) -> str:
     return database.lower() if namespace == STAND_IN + database else ""
 
 
-def _says_something(location: Location) -> bool:
+def says_something(location: Location) -> bool:
     """A pattern that is all holes would fit every name."""
     parts = location.parts[-2:] if location.kind is not Sort.PATH else location.parts
     written = (piece for part in parts for piece in part if isinstance(piece, str) and piece.lower() != DEFAULT_SCHEMA)
@@ -82,5 +82,5 @@ def _fits_path(typed: Location, steps: list[str], end: End) -> Answer:
     held, typed = held._replace(server=Server(())), typed._replace(server=Server(()))
     # The container may be left out, unless it is all that the step names.
     inner = held._replace(parts=held.parts[1:])
-    answer = max(covers(held, typed), covers(inner, typed) if not host and _says_something(inner) else NO)
+    answer = max(covers(held, typed), covers(inner, typed) if not host and says_something(inner) else NO)
     return min(answer, MAYBE) if holes_in(*held.parts) else answer

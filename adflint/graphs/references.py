@@ -9,6 +9,7 @@ from adflint.languages.expressions.parser import is_expression
 from adflint.model.documents import Json, Place, Pointer
 from adflint.model.factories import EditedFactory, Factory
 from adflint.model.json import as_text, dig, unwrap
+from adflint.model.libraries import bindings
 from adflint.model.memory import memoized
 from adflint.model.pipelines import Activity, Pipeline
 from adflint.model.resources import Resource
@@ -119,7 +120,7 @@ def kind_referred_to(reference: Json) -> ResourceKind | None:
 
 def names_referred_to(objects: list[dict[str, Json]], keys: set[str]) -> set[str] | None:
     """All that the edges of a file may name, from its `objects` and their `keys`. None if some are not plain text."""
-    naming = keys & {"referenceName", *_ID_KEYS}
+    naming = keys & {"referenceName", "libraryName", *_ID_KEYS}
     found = [name for key in naming for name in filter(None, map(dict.get, objects, repeat(key)))]
     return set(map(str.lower, found)) if all(map(isinstance, found, repeat(str))) else None
 
@@ -128,7 +129,11 @@ def names_referred_to(objects: list[dict[str, Json]], keys: set[str]) -> set[str
 def uses(resource: Resource) -> list[Use]:
     """Every edge that leaves it, also those of inactive activities."""
     if isinstance(resource, Pipeline):
-        return [use for activity in resource.activities for use in own_uses(activity)]
+        bound = ((binding.library, ("libraryVariables", binding.alias)) for binding in bindings(resource))
+        return [
+            *(use for activity in resource.activities for use in own_uses(activity)),
+            *(Use(resource, None, ResourceKind.VARIABLE_LIBRARY, name, at, (*at, "libraryName")) for name, at in bound),
+        ]
     return [] if resource.kind in (ResourceKind.NOTEBOOK, ResourceKind.DEPLOYMENT) else own_uses(resource)
 
 

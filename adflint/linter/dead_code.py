@@ -65,8 +65,6 @@ def why_dead(resource: Resource, factory: Factory) -> str:
 @memoized
 def _set_aside(pipeline: Pipeline, factory: Factory) -> str:
     directory = os.path.dirname(os.path.abspath(pipeline.document.path))
-    if factory.service is FABRIC and os.path.exists(os.path.join(directory, ".schedules")):
-        return ""
     clone = re.fullmatch(r"(?i)(.+?)(?:_copy\d+)+", pipeline.name)
     if clone and factory.pipeline(clone[1]):
         return f'it is a clone of "{clone[1]}"'

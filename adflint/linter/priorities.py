@@ -11,9 +11,9 @@ from adflint.linter.check import Report
 from adflint.linter.dead_code import blocks_publishing
 from adflint.model.factories import Factory
 from adflint.model.findings import ERROR, NOTE, Advice, Finding, Impact, Level
-from adflint.model.json import as_text
 from adflint.model.pipelines import Activity
 from adflint.model.resources import Resource
+from adflint.model.triggers import is_idle, is_stopped, shows_starts
 from adflint.model.wording import count, quoted
 from adflint.rules.api import Group, Rule
 from adflint.secrets.redaction import Redactor
@@ -48,7 +48,7 @@ class Reach(StrEnum):
     """What starts a resource, from the most pressing."""
 
     STARTED = "started"
-    # The factory has no triggers in its files, so something else starts its work.
+    # The files do not show what starts the factory's work.
     UNKNOWN = "unknown"
     STOPPED = "stopped"
     NONE = "none"
@@ -57,7 +57,7 @@ class Reach(StrEnum):
 class Priority(NamedTuple):
     """One thing to do. The first of its `findings` is the one to begin with.
 
-    `triggers` are the started ones that reach it or, if its `reach` is STOPPED, the stopped ones. `hides` counts the
+    `triggers` are the started ones that reach it or, if its `reach` is STOPPED, the idle ones. `hides` counts the
     activities whose failure it may hide, with those of the pipelines that they call. The texts hold no secret.
     """
 
@@ -158,11 +158,6 @@ def advice_for(rule: Rule, level: Level) -> Advice:
     return default._replace(why=f"{rule.summary}." if ", so " in rule.summary else f"{rule.summary}, so {result}.")
 
 
-def is_stopped(trigger: Resource) -> bool:
-    """One whose file does not say is taken to be started."""
-    return as_text(trigger.properties.get("runtimeState")).lower() == "stopped"
-
-
 def _order(member: StrEnum) -> int:
     return list(type(member)).index(member)
 
@@ -181,10 +176,11 @@ def _starts(factory: Factory, faulty: list[Resource]) -> Iterator[tuple[Resource
         for resource in filter(reaching.__contains__, closure([trigger], lambda other: used.get(other, ()))):
             reaching[resource].append(trigger)
     for resource, found in reaching.items():
-        if started := [other for other in found if not is_stopped(other)]:
+        # That a started trigger has ended is itself urgent.
+        if started := [other for other in found if not (is_stopped if other is resource else is_idle)(other)]:
             yield resource, (Reach.STARTED, started)
         else:
-            yield resource, (Reach.STOPPED if found else Reach.NONE if triggers else Reach.UNKNOWN, found)
+            yield resource, (Reach.STOPPED if found else Reach.NONE if shows_starts(factory) else Reach.UNKNOWN, found)
 
 
 def _item(finding: Finding, starts: dict[Resource, tuple[Reach, list[Resource]]], report: Report) -> _Item:

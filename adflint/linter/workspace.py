@@ -18,11 +18,12 @@ from adflint.model.gaps import Gap, GapKind, Gaps
 from adflint.model.memory import memoized
 from adflint.model.pipelines import Activity, Pipeline
 from adflint.model.resources import Resource
+from adflint.model.triggers import FabricSchedule
 from adflint.proofs.goals import Undecided
 from adflint.rules.api import Rule, RuleContext
 from adflint.secrets.redaction import Redactor
 from adflint.service.activity_types import ActivityType
-from adflint.service.products import ResourceKind
+from adflint.service.products import FABRIC, ResourceKind
 from adflint.sources.code.data_flows import data_flow
 
 Item = TypeVar("Item")
@@ -111,6 +112,8 @@ class Workspace:
         open_goals.clear()
         for rule in self._rules:
             chosen = [*chain.from_iterable(some for kind, some in by_kind.items() if kind in rule.kinds)]
+            if self.factory.service is FABRIC and not rule.schedules:
+                chosen = [one for one in chosen if not isinstance(one.resource, FabricSchedule)]
             for other in [one for one in chosen if one.has_any(rule.needs)] if rule.needs else chosen:
                 resource = other.resource
                 if rule.name == UNUSED:

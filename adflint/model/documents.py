@@ -34,7 +34,7 @@ class Document:
         self.fix_instead = fix_instead
         # The values of a template's secureString and secureObject parameters.
         self.secure_values: list[Json] = []
-        # The path of the parameter file with whose values a template was read.
+        # The path of the parameter file or the value set with whose values it was read.
         self.deployed_with = ""
         # The names and ids that its references give, in lower case, if the parser could tell them at a glance.
         self.referenced: set[str] | None = None

@@ -7,12 +7,15 @@ _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _WORD_OR_NUMBER = re.compile(rf"{_WORD.pattern}|\d+|[^\W\d_]+")
 
 
+def listed(words: Sequence[str], joiner: str = "and") -> str:
+    """`A, B and C`"""
+    return f" {joiner} ".join([", ".join(words[:-1]), words[-1]]) if len(words) > 1 else "".join(words)
+
+
 def quoted(names: Sequence[str], joiner: str = "and", most: int = 4) -> str:
     """`"A", "B" and "C"`; a long list ends in a count."""
     shown = [f'"{name}"' for name in names]
-    if len(shown) > most:
-        shown = [*shown[: most - 1], f"{len(shown) - most + 1} more"]
-    return f" {joiner} ".join([", ".join(shown[:-1]), shown[-1]]) if len(shown) > 1 else "".join(shown)
+    return listed([*shown[: most - 1], f"{len(shown) - most + 1} more"] if len(shown) > most else shown, joiner)
 
 
 def count(number: int, noun: str, plural: str = "") -> str:

@@ -43,7 +43,7 @@ def _about(activity: Activity) -> dict[str, Json]:
     return named | position(activity.place())
 
 
-def _end(end: End) -> dict[str, Json]:
+def end_data(end: End) -> dict[str, Json]:
     named = {"kind": end.kind.value, "namespace": end.namespace, "name": end.name}
     return named | {"exact": end.exact, "via": end.via or None}
 
@@ -142,7 +142,7 @@ def _json(found: Lineage, style: Style) -> str:
     steps = [
         _about(row.activity)
         | _context(row)
-        | {how: [_end(end) | _columns(end) for end in row.that(how)] for how in ("reads", "writes", "calls")}
+        | {how: [end_data(end) | _columns(end) for end in row.that(how)] for how in ("reads", "writes", "calls")}
         for row in found.rows
     ]
     named, copies = found.copies
@@ -160,7 +160,7 @@ def _csv(found: Lineage, style: Style) -> str:
         for row in found.rows:
             shared = _about(row.activity) | _context(row) | {"unresolved": list(row.unresolved)}
             shared["line"] = str(shared["line"])
-            yield from [shared | _end(end) | {"how": end.how} for end in row.ends] or [shared]
+            yield from [shared | end_data(end) | {"how": end.how} for end in row.ends] or [shared]
 
     return csv_text(_COLUMNS, lines())
 

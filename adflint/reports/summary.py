@@ -7,6 +7,7 @@ from adflint.linter.check import Report
 from adflint.linter.priorities import TOP, Priority, Reach, priorities
 from adflint.model.findings import LEVELS, Finding, Level
 from adflint.model.gaps import GapKind
+from adflint.model.triggers import is_idle, is_stopped, schedule_of
 from adflint.model.wording import count, quoted
 from adflint.reports.gaps import tally
 from adflint.sources.files.positions import locate
@@ -83,9 +84,12 @@ def particulars(task: Priority, every: bool = False) -> dict[str, str]:
     first, most = task.findings[0], sys.maxsize if every else _NAMED
     hides = f" This can hide the failure of {count(task.hides, 'activity', 'activities')}." * (task.hides > 1)
     names, one = quoted(task.trigger_names, most=most), len(task.trigger_names) == 1
+    schedule = schedule_of(task.triggers[0]) if one and not is_idle(task.triggers[0]) else None
+    times = f", which runs {schedule.words}" if schedule else ""
+    idle = "stopped" if all(map(is_stopped, task.triggers)) else "stopped or past the end date"
     runs = {
-        Reach.STARTED: f"Under the trigger{'' if one else 's'} {names}.",
-        Reach.STOPPED: f"Under no started trigger: {names} {'is' if one else 'are'} stopped in these files.",
+        Reach.STARTED: f"Under the trigger{'' if one else 's'} {names}{times}.",
+        Reach.STOPPED: f"Under no started trigger: {names} {'is' if one else 'are'} {idle} in these files.",
         Reach.NONE: "Under no trigger in these files.",
     }
     resources = list(dict.fromkeys(finding.resource for finding in task.findings))

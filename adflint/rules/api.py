@@ -159,8 +159,9 @@ Repairer = Callable[[Draft, Violation, RuleContext], Repair]
 @dataclass(frozen=True, eq=False, repr=False)
 class Rule:
     """`level` is the worst that it reports. `check` is called with each resource of the `kinds`, but not with a
-    pipeline that has none of the activity types that the rule `needs`. `security` is GitHub's severity score.
-    Without `advice`, its group and its summary say how it reads among the things to fix first. A rule from the
+    pipeline that has none of the activity types that the rule `needs`. Fabric's `schedules` have no name, description
+    or arguments of their own, so only a rule that asks for them gets those triggers. `security` is GitHub's severity
+    score. Without `advice`, its group and its summary say how it reads among the things to fix first. A rule from the
     configuration has the `text` of its page, and a `noun` for what it is about.
     """
 
@@ -175,6 +176,7 @@ class Rule:
     options: Options[object] | None = None
     security: str | None = None
     advice: Advice | None = None
+    schedules: bool = False
     noun: str = ""
     text: str = ""
     repairers: list[Repairer] = field(default_factory=list)
@@ -212,11 +214,12 @@ def rule(
     options: Options[object] | None = None,
     security: str | None = None,
     advice: Advice | None = None,
+    schedules: bool = False,
 ) -> Callable[[Check], Rule]:
     """Decorates a module's `check` function. The module's name gives the rule's."""
 
     def declare(check: Check) -> Rule:
         name = check.__module__.rpartition(".")[2].replace("_", "-")
-        return Rule(name, group, level, summary, check, default, kinds, needs, options, security, advice)
+        return Rule(name, group, level, summary, check, default, kinds, needs, options, security, advice, schedules)
 
     return declare

@@ -5,8 +5,22 @@ from collections.abc import Iterator
 
 from adflint.graphs.references import Use, uses
 from adflint.model.deployment import has_token, is_set_at_deployment
-from adflint.model.wording import nearest
-from adflint.rules.api import ERROR, NOTE, STATIC, Factory, Group, Resource, ResourceKind, RuleContext, Violation, rule
+from adflint.model.libraries import bindings, readers
+from adflint.model.wording import did_you_mean, nearest
+from adflint.rules.api import (
+    ERROR,
+    NOTE,
+    STATIC,
+    WARNING,
+    Factory,
+    Group,
+    Pipeline,
+    Resource,
+    ResourceKind,
+    RuleContext,
+    Violation,
+    rule,
+)
 from adflint.service.products import EVERY_KIND, FABRIC, is_generated
 from adflint.service.runtimes import DEFAULT_RUNTIME
 from adflint.sources.code.notebooks import notebooks_of
@@ -25,7 +39,8 @@ _OWN_WORKSPACE = "00000000-0000-0000-0000-000000000000"
 )
 def check(resource: Resource, context: RuleContext) -> Iterator[Violation]:
     factory = context.factory
-    found = uses(resource) if factory.complete else []
+    yield from _unbound(resource, factory) if isinstance(resource, Pipeline) else ()
+    found = [use for use in uses(resource) if use.kind is not ResourceKind.VARIABLE_LIBRARY] if factory.complete else []
     missing = [use for use in found if not factory.has(use.kind, use.name) and use.is_active and _dangles(use, factory)]
     for use in {(other.activity, other.kind, other.name.lower()): other for other in reversed(missing)}.values():
         user, what, key = (use.activity or resource).name, use.kind.noun, f"{use.kind} {use.name.lower()}"
@@ -55,6 +70,42 @@ def check(resource: Resource, context: RuleContext) -> Iterator[Violation]:
             group=key,
             # Each blank has to be filled in by itself.
             cause="" if use.is_blank else key,
+        )
+
+
+def _unbound(pipeline: Pipeline, factory: Factory) -> Iterator[Violation]:
+    """These are warnings, since an installer may add a variable or a library that is not in git."""
+    for binding in bindings(pipeline):
+        library, kind = binding.library_in(factory), ResourceKind.VARIABLE_LIBRARY
+        if library and binding.variable and not library.values(binding.variable):
+            setting, key = "variableName", f"library variable {binding.library}/{binding.variable}".lower()
+            missing = f'the library "{library.name}" has no variable "{binding.variable}"'
+            remedy = (
+                "Add it to the library, or choose another on the pipeline's Library variables "
+                f"tab.{did_you_mean(binding.variable, library.properties['variables'])}"
+            )
+        elif binding.library and kind in factory.complete and not factory.has(kind, binding.library):
+            setting, key = "libraryName", f"variable library {binding.library}".lower()
+            missing = f'the workspace has no variable library "{binding.library}"'
+            remedy = "Commit the library, or choose another on the pipeline's Library variables tab."
+        else:
+            continue
+        steps = readers(pipeline, binding)
+        harm = (
+            f'"{steps[0].name}" cannot read "{binding.alias}"'
+            if steps
+            else f'"{binding.alias}", which nothing reads, has no value'
+        )
+        yield Violation(
+            level=WARNING if steps else NOTE,
+            message=f"{harm}: {missing}",
+            remedy=remedy,
+            evidence=STATIC,
+            place=pipeline.place("libraryVariables", binding.alias, setting),
+            label=f"no such {'variable' if library else 'library'}",
+            key=f"{key}/{binding.alias.lower()}",
+            group=key,
+            cause=key,
         )
 
 

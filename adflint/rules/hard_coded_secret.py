@@ -68,7 +68,7 @@ class _Held(NamedTuple):
     Group.SECRETS,
     ERROR,
     "A key, token, password or signed URL is in a definition",
-    kinds=(*EVERY_KIND, ResourceKind.DEPLOYMENT),
+    kinds=(*EVERY_KIND, ResourceKind.DEPLOYMENT, ResourceKind.VARIABLE_LIBRARY),
     security="8.5",
     advice=Advice(
         Impact.CREDENTIAL,

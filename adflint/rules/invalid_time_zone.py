@@ -12,6 +12,7 @@ from adflint.languages.expressions.parser import parse
 from adflint.languages.expressions.timestamps import time_zone, windows_zones
 from adflint.model.documents import Place
 from adflint.model.json import Site
+from adflint.model.triggers import time_settings
 from adflint.model.wording import nearest
 from adflint.rules.api import (
     ERROR,
@@ -42,7 +43,7 @@ _ABBREVIATED = {
 }
 
 
-@rule(Group.EXPRESSIONS, ERROR, "A time zone is not a Windows time zone id", kinds=HOLD_EXPRESSIONS)
+@rule(Group.EXPRESSIONS, ERROR, "A time zone is not a Windows time zone id", kinds=HOLD_EXPRESSIONS, schedules=True)
 def check(resource: Resource, context: RuleContext) -> Iterator[Violation]:
     for use in call_sites(resource, Topic.ZONE):
         fixed = fixed_text(use)
@@ -50,7 +51,7 @@ def check(resource: Resource, context: RuleContext) -> Iterator[Violation]:
             continue
         if evidence := prove_failure(context.prover, use.written, use.call, (ErrorKind.TIME_ZONE,)):
             yield _fault(use.written, *fixed, evidence)
-    pointer = ("typeProperties", "recurrence", "timeZone")
+    pointer = ("typeProperties", *time_settings(resource)[2])
     zone = as_text(dig(resource.properties, *pointer)) if resource.kind is ResourceKind.TRIGGER else ""
     # Other characters mark a placeholder that a deployment fills in.
     if zone[:1].isalpha() and _is_invalid(zone):

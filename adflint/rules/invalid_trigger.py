@@ -5,15 +5,17 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from adflint.edits.draft import Draft, NoFix
-from adflint.graphs.references import uses
-from adflint.model.documents import Json, Pointer
+from adflint.graphs.references import trigger_targets, uses
+from adflint.model.documents import Pointer
 from adflint.model.findings import Level
 from adflint.model.json import as_flag, as_list, as_object, as_seconds
 from adflint.model.memory import memoized
+from adflint.model.triggers import FabricSchedule, is_started, state_of, time_settings
 from adflint.rules.api import (
     ERROR,
     NOTE,
     STATIC,
+    WARNING,
     Factory,
     Group,
     Repair,
@@ -23,6 +25,7 @@ from adflint.rules.api import (
     Violation,
     as_text,
     dig,
+    quoted,
     rule,
 )
 from adflint.service.trigger_types import (
@@ -51,7 +54,13 @@ class TriggerFault(NamedTuple):
     replacement: str | None = None
 
 
-@rule(Group.TRIGGERS, ERROR, "A trigger's settings stop it from starting or firing", kinds=(ResourceKind.TRIGGER,))
+@rule(
+    Group.TRIGGERS,
+    ERROR,
+    "A trigger's settings stop it from starting or firing",
+    kinds=(ResourceKind.TRIGGER,),
+    schedules=True,
+)
 def check(trigger: Resource, context: RuleContext) -> Iterator[Violation]:
     for breach in trigger_breaches(trigger, context.factory):
         message = f'"{trigger.name}" {breach.problem}'
@@ -60,25 +69,33 @@ def check(trigger: Resource, context: RuleContext) -> Iterator[Violation]:
         )
     checks = {SCHEDULE.name: _schedule, TUMBLING_WINDOW.name: _window, STORAGE_EVENT.name: _storage_event}
     own = checks.get(trigger_type(trigger.type).name)
-    for pointer, problem, remedy, level, replacement in own(trigger, context.factory) if own else ():
+    faults = (*(own(trigger, context.factory) if own else ()), *_end_date(trigger))
+    for pointer, problem, remedy, level, replacement in faults:
         yield Violation(
             level=level,
             message=f'"{trigger.name}" {problem}',
             remedy=remedy,
             evidence=STATIC,
             place=trigger.place("typeProperties", *pointer) if dig(trigger.settings, *pointer) is not None else None,
-            key=".".join(step for step in pointer if isinstance(step, str)),
+            # An end date may both lack its Z and have passed.
+            key=".".join(step for step in pointer if isinstance(step, str)) + " passed" * (level is WARNING),
             replacement=replacement,
         )
 
 
-def _ends_before_it_starts(times: dict[str, Json], pointer: Pointer) -> Iterator[TriggerFault]:
+def _end_date(trigger: Resource) -> Iterator[TriggerFault]:
+    pointers = time_settings(trigger)[:2]
     # Whole days are compared, so that it holds in whichever zone each is meant.
-    start, end = (re.match(r"\d{4}-\d\d-\d\d", as_text(times.get(key))) for key in ("startTime", "endTime"))
+    start, end = (re.match(r"\d{4}-\d\d-\d\d", as_text(dig(trigger.settings, *pointer))) for pointer in pointers)
+    is_fabric = isinstance(trigger, FabricSchedule)
+    move = "Move the end date under Schedule" if is_fabric else "Move or clear the end date"
     if start and end and end[0] < start[0]:
-        yield TriggerFault(
-            (*pointer, "endTime"), "never fires: it ends before it starts", "Move or clear the end date."
-        )
+        yield TriggerFault(pointers[1], "never fires: it ends before it starts", f"{move}.")
+    elif end and is_started(trigger) and state_of(trigger) == "ended":
+        idle = quoted([use.name for use in trigger_targets(trigger)]) or "anything"
+        problem = f"is {'on' if is_fabric else 'started'}, but ended on {end[0]}, so it no longer runs {idle}"
+        remedy = f"{move}, or {'turn the schedule off' if is_fabric else 'stop the trigger'} if its work is done."
+        yield TriggerFault(pointers[1], problem, remedy, WARNING)
 
 
 def _schedule(trigger: Resource, factory: Factory) -> Iterator[TriggerFault]:
@@ -87,7 +104,6 @@ def _schedule(trigger: Resource, factory: Factory) -> Iterator[TriggerFault]:
         if re.fullmatch(_ZONELESS, time := as_text(recurrence.get(key))):
             problem = f"{_REFUSED}: its time zone is UTC, and its {key} does not end in Z"
             yield TriggerFault(("recurrence", key), problem, f"Write {time}Z.", replacement=f"{time}Z")
-    yield from _ends_before_it_starts(recurrence, ("recurrence",))
 
 
 def _window(trigger: Resource, factory: Factory) -> Iterator[TriggerFault]:
@@ -108,7 +124,6 @@ def _window(trigger: Resource, factory: Factory) -> Iterator[TriggerFault]:
     if len(awaited) > MAX_WINDOW_DEPENDENCIES:
         problem = f"{_REFUSED}: it depends on {len(awaited)} triggers; the limit is {MAX_WINDOW_DEPENDENCIES}"
         yield TriggerFault(("dependsOn",), problem, "Gather some of them behind one more trigger, and depend on that.")
-    yield from _ends_before_it_starts(trigger.settings, ())
 
 
 def _storage_event(trigger: Resource, factory: Factory) -> Iterator[TriggerFault]:

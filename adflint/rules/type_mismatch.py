@@ -16,6 +16,7 @@ from adflint.languages.expressions.syntax import Call
 from adflint.languages.expressions.values import type_of
 from adflint.model.documents import Json, Place
 from adflint.model.json import as_object, unwrap
+from adflint.model.libraries import VARIABLE_TYPES, bindings
 from adflint.model.memory import memoized
 from adflint.proofs.goals import failing_step
 from adflint.rules._data_flow_arguments import quote_argument, unparsed_arguments
@@ -23,7 +24,9 @@ from adflint.rules._sql import composites_as_sql, mistyped_procedure_arguments
 from adflint.rules._stray_expressions import strays
 from adflint.rules.api import (
     ERROR,
+    STATIC,
     Activity,
+    Factory,
     FailureKind,
     Goal,
     Group,
@@ -33,6 +36,8 @@ from adflint.rules.api import (
     RuleContext,
     Trace,
     Violation,
+    as_text,
+    dig,
     rule,
 )
 from adflint.service.activity_types import DATA_FLOW, IF, LOOKUP, SET_VARIABLE
@@ -54,6 +59,7 @@ _TO_ARRAY = {
 def check(pipeline: Pipeline, context: RuleContext) -> Iterator[Violation]:
     yield from mistyped_procedure_arguments(pipeline, context)
     yield from composites_as_sql(pipeline, context)
+    yield from _mistyped_bindings(pipeline, context.factory)
     for activity in pipeline.active:
         variable = pipeline.variables.get(activity.variable.lower()) if activity.spec.writes_variable else None
         if activity.spec.has_items:
@@ -212,3 +218,27 @@ def _not_arrays(call: Activity, name: str, value: Json, context: RuleContext) ->
 def write_as_code(draft: Draft, violation: Violation, context: RuleContext) -> Repair:
     """Give a data flow's argument the quotes, or the conversion, that its parameter needs."""
     return quote_argument(draft, violation)
+
+
+def _mistyped_bindings(pipeline: Pipeline, factory: Factory) -> Iterator[Violation]:
+    for binding in bindings(pipeline):
+        library = binding.library_in(factory)
+        own = as_text(dig(library.variables, binding.variable.lower(), "type")) if library else ""
+        wanted, _ = VARIABLE_TYPES.get(own.lower(), ("", None))
+        if own.lower() == "number":
+            problem, remedy = "pipelines cannot use a Number", "Make it an Integer or a String in the library."
+        # Another spelling of a type is no proof that the type is another.
+        elif wanted and binding.type.capitalize() in {name for name, _ in VARIABLE_TYPES.values()} - {wanted}:
+            problem = f"it is bound as {binding.type}, and its type in the library is {own}"
+            remedy = "Remove it on the pipeline's Library variables tab, and add it again."
+        else:
+            continue
+        yield Violation(
+            level=ERROR,
+            message=f'"{pipeline.name}" cannot read the library variable "{binding.variable}": {problem}',
+            remedy=remedy,
+            evidence=STATIC,
+            place=pipeline.place("libraryVariables", binding.alias, "type"),
+            label=f"{own} in the library",
+            key=f"library variable {binding.alias.lower()}",
+        )

@@ -3,18 +3,34 @@
 from collections.abc import Iterator
 from functools import partial
 
+from adflint.model.libraries import Library
 from adflint.model.wording import did_you_mean, nearest
 from adflint.rules._arguments import CALLERS, Passing, finished_passings, harm_of
-from adflint.rules.api import NOTE, STATIC, WARNING, Group, Resource, RuleContext, Violation, quoted, rule
+from adflint.rules.api import (
+    ERROR,
+    NOTE,
+    STATIC,
+    WARNING,
+    Group,
+    Resource,
+    ResourceKind,
+    RuleContext,
+    Violation,
+    quoted,
+    rule,
+)
 
 
 @rule(
     Group.OUTPUTS,
-    WARNING,
+    ERROR,
     "An argument is passed for a parameter that does not exist",
-    kinds=CALLERS,
+    kinds=(*CALLERS, ResourceKind.VARIABLE_LIBRARY),
 )
 def check(caller: Resource, context: RuleContext) -> Iterator[Violation]:
+    if isinstance(caller, Library):
+        yield from _stray_overrides(caller)
+        return
     for passing in finished_passings(caller, context.factory):
         callee, undeclared = passing.callee, passing.undeclared()
         if not undeclared:
@@ -49,6 +65,26 @@ def check(caller: Resource, context: RuleContext) -> Iterator[Violation]:
                 group=group,
                 together=partial(_together, passing, stale),
                 details=name,
+            )
+
+
+def _stray_overrides(library: Library) -> Iterator[Violation]:
+    for value_set, entry in library.properties["valueSets"].items():
+        for name in (name for name in entry["variables"] if not library.values(name)):
+            yield Violation(
+                level=ERROR,
+                message=(
+                    f'The value set "{value_set}" sets "{name}", which the library '
+                    f'"{library.name}" does not have, so no pipeline gets that value'
+                ),
+                remedy=(
+                    "Remove it from the value set, or add the "
+                    f"variable.{did_you_mean(name, library.properties['variables'])}"
+                ),
+                evidence=STATIC,
+                place=library.place("valueSets", value_set, "variables", name),
+                label="no such variable",
+                key=f"{value_set}/{name}".lower(),
             )
 
 

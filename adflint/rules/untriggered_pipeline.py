@@ -9,7 +9,7 @@ from adflint.service.products import FABRIC
 @rule(Group.HOUSE, NOTE, "No trigger starts a pipeline, and no pipeline calls it", default=False)
 def check(pipeline: Pipeline, context: RuleContext) -> Iterator[Violation]:
     factory = context.factory
-    # Fabric keeps its schedules outside the definitions.
+    # Fabric keeps event triggers and interval schedules out of git.
     if (
         ResourceKind.PIPELINE in factory.complete
         and factory.service != FABRIC

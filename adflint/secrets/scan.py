@@ -23,6 +23,7 @@ from adflint.model.deployment import DeploymentFile, ParameterFile, has_token
 from adflint.model.documents import Json, Pointer
 from adflint.model.factories import Factory
 from adflint.model.json import as_text, dig, lowered, strings_in
+from adflint.model.libraries import bindings
 from adflint.model.memory import memoized
 from adflint.model.pipelines import Pipeline
 from adflint.model.resources import Resource
@@ -257,6 +258,9 @@ def scan(resource: Resource, factory: Factory) -> Scan:
     found = Scan(
         resource.properties, (), connection, plain, lambda text: text in clues if text in searched else has_clue(text)
     )
+    for binding in bindings(resource):
+        if kind := found.carriers.get(binding.alias.lower()) or kind_named(binding.alias):
+            found.carriers[binding.variable.lower()] = kind
     if found.carriers:
         found.add_carried(resource.properties, dict(found.carriers))
     return found

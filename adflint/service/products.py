@@ -24,6 +24,7 @@ class ResourceKind(StrEnum):
     FACTORY = "factory"
     NOTEBOOK = "notebook"
     INTEGRATION_RUNTIME = "integrationRuntime"
+    VARIABLE_LIBRARY = "variableLibrary"
     # Only their names are read.
     CREDENTIAL = "credential"
     # Fabric keeps these outside the repository, and refers to them by id.

@@ -33,6 +33,8 @@ SCHEDULE = TriggerType(
     is_timed=True,
     body=_NO_BODY,
 )
+# No file has this type: it is what an entry of Fabric's `.schedules` is read as.
+FABRIC_SCHEDULE = SCHEDULE._replace(name="FabricSchedule")
 TUMBLING_WINDOW = TriggerType(
     "TumblingWindowTrigger",
     "a tumbling window",
@@ -53,7 +55,7 @@ CUSTOM_EVENT = TriggerType(
     "triggerBody().event.data or trigger().startTime",
     body=Shape("object", {"event": Shape("object", {"eventtype": _TEXT, "subject": _TEXT})}, _FILE),
 )
-_BY_NAME = {one.name.lower(): one for one in (SCHEDULE, TUMBLING_WINDOW, STORAGE_EVENT, CUSTOM_EVENT)}
+_BY_NAME = {one.name.lower(): one for one in (SCHEDULE, FABRIC_SCHEDULE, TUMBLING_WINDOW, STORAGE_EVENT, CUSTOM_EVENT)}
 
 
 def trigger_type(name: str) -> TriggerType:

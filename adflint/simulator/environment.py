@@ -9,7 +9,7 @@ from adflint.languages.declarations import Declaration
 from adflint.languages.expressions.context import Context, undeclared_variable
 from adflint.languages.expressions.errors import ErrorKind, ExpressionError
 from adflint.languages.expressions.values import Input, InputKind, Shape, Value, is_known, term_of, undocumented
-from adflint.model.json import as_object
+from adflint.model.libraries import Binding, bindings
 from adflint.model.pipelines import FAILED, SKIPPED, SUCCEEDED, Activity, status_name
 from adflint.service.activity_types import FOR_EACH, IF, SET_VARIABLE, UNTIL, WAIT
 from adflint.service.products import FABRIC, ResourceKind
@@ -228,15 +228,12 @@ def system_variables(simulation: Runtime, run: Run) -> Input:
         **dict.fromkeys(("groupid", "triggerid", "triggername", "triggertype"), _NAME),
     }
     if factory.service == FABRIC:
-        names = as_object(pipeline.properties.get("libraryVariables"))
-        unknowns = {
-            name: Input(member_term("pipeline().libraryVariables", name), kind=InputKind.SYSTEM) for name in names
-        }
-        library = {name: simulation.facts.value_of(unknown) for name, unknown in unknowns.items()}
+        library = {binding.alias: _library_variable(simulation, binding) for binding in bindings(pipeline)}
         fields |= {"pipeline": _NAME, "pipelinename": pipeline.name, "libraryvariables": library}
     else:
         fields |= {"pipeline": pipeline.name, "globalparameters": _global_parameters(simulation)}
-    if simulation.trigger and not caller:
+    # A Fabric schedule has only the name that adflint gives it.
+    if simulation.trigger and not caller and factory.service != FABRIC:
         fields |= {"triggername": simulation.trigger.name, "triggertype": simulation.trigger.type}
     return Input(run_term(run), Shape("object", fields), InputKind.SYSTEM)
 
@@ -260,3 +257,10 @@ def _global_parameters(simulation: Runtime) -> Value:
             )
         values[name] = value
     return values
+
+
+def _library_variable(simulation: Runtime, binding: Binding) -> Value:
+    """What a scenario says of it overrules the library."""
+    unknown = Input(member_term("pipeline().libraryVariables", binding.alias), kind=InputKind.SYSTEM)
+    assumed, stored = simulation.facts.value_of(unknown), binding.value_in(simulation.factory)
+    return stored if assumed is unknown and stored is not None else assumed

@@ -2,7 +2,7 @@
 
 import pytest
 
-from builders import call, external, pipeline, reference, save
+from builders import call, copy, external, pipeline, reference, save
 from helpers import run
 from lineage_builders import ask, load, schedule, shop, warehouse
 
@@ -30,6 +30,7 @@ def test_tree(tmp_path, monkeypatch):
         '      called by trigger "Daily"  trigger/Daily.json',
         "",
         "Triggers",
+        '  "Daily" runs on a schedule, at times that are not known',
         "Every step is resolved.",
     ]
 
@@ -89,3 +90,52 @@ def test_notebooks_that_spell_out_a_name(tmp_path):
 def test_file_is_found_by_its_folder_or_a_wildcard(tmp_path, file):
     shop(tmp_path, pipeline(load("A", "in", file=file), load("B", "other", file=file)))
     assert uses("raw/in/monday.csv", tmp_path) == [("Main", "A", "reads", True)]
+
+
+def timed(trigger, **recurrence):
+    daily = {"frequency": "Day", "interval": 1, "startTime": "2026-01-01T02:00:00Z", "timeZone": "UTC"}
+    trigger["properties"]["typeProperties"] = {"recurrence": daily | recurrence}
+    return trigger
+
+
+def test_a_trigger_says_what_it_starts_and_touches_with_its_own_arguments(tmp_path):
+    warehouse(tmp_path)
+    save(tmp_path / "trigger" / "Nightly.json", timed(schedule("Nightly", "Night")))
+    answer = ask("impact", "Nightly", tmp_path, "--now", "2027-01-01T03:00+02:00")
+    (match,), (start,) = answer["matches"], answer["starts"]
+    assert match["pipelines"] == ["Night", "Load"]
+    assert [end["name"] for end in match["writes"]] == ["dw.mart.Sales", "dw.stg.Orders"]
+    assert (start["schedule"], start["next"][0]) == ("every day at 02:00 UTC", "2027-01-01T02:00:00Z")
+    text = run("impact", "Nightly", tmp_path).stdout
+    assert ("No use" in text, "No trigger" in text, "Next: " in text) == (False, False, True)
+
+
+def test_a_shared_child_touches_what_any_caller_gives_it(tmp_path):
+    (match,) = ask("impact", "Load", warehouse(tmp_path))["matches"]
+    assert [end["name"] for end in match["writes"]] == ["dw.stg.Orders", "dw.stg.Stock"]
+
+
+@pytest.mark.parametrize(
+    ("account", "begins", "ends", "possible"),
+    [
+        ("shop", "/raw/blobs/out/", ".csv", [False]),
+        ("shop", "/raw/blobs/ou", "", [False]),
+        ("shop", "/raw/blobs/", "all.csv", [False]),
+        ("<account>", "/raw/blobs/out/", "", [True]),
+        ("other", "/raw/blobs/out/", "", []),
+        ("shop", "/raw/blobs/in/", "", []),
+        ("shop", "/raw/blobs/out/", ".json", []),
+    ],
+)
+def test_an_event_trigger_names_the_steps_that_write_where_it_watches(tmp_path, account, begins, ends, possible):
+    export = copy("Export") | {"inputs": [reference("ds_sql", table="A")]}
+    export["outputs"] = [reference("ds_lake", folder="out", file="all.csv")]
+    event = schedule("Arrival", "Main")
+    settings = {"scope": f"/x/storageAccounts/{account}", "blobPathBeginsWith": begins, "blobPathEndsWith": ends}
+    event["properties"] |= {"type": "BlobEventsTrigger", "typeProperties": settings}
+    (start,) = ask("impact", "Arrival", shop(tmp_path, pipeline(export), trigger=[event]))["starts"]
+    assert [writer["possible"] for writer in start["writers"]] == possible
+
+
+def test_now_must_be_a_time(tmp_path):
+    assert "2027-01-31T06:00:00Z" in run("impact", "Night", warehouse(tmp_path), "--now", "soon").stderr

@@ -134,20 +134,28 @@ def test_loop_that_turns_sequential(compare):
 @pytest.mark.parametrize(
     ("recurrence", "effect"),
     [
-        ({"frequency": "Minute", "interval": 1}, "it runs 1,440 times a day, was once"),
-        ({"frequency": "Hour", "interval": 7}, "it runs once every 7 hours, was once a day"),
-        ({"frequency": "Day", "schedule": {"hours": [1, 2], "minutes": [0, 30]}}, "it runs 4 times a day, was once"),
-        ({"frequency": "Week", "schedule": {"weekDays": ["Monday", "Friday"]}}, "it runs twice a week, was once a day"),
+        ({"frequency": "Minute"}, "it runs every minute (1,440 times a day), was every day at 02:00 UTC"),
+        ({"frequency": "Hour", "interval": 7}, "it runs every 7 hours on the hour, was every day at 02:00 UTC"),
+        ({"frequency": "Week"}, "it runs at 02:00 on Thursdays, UTC, was every day at 02:00 UTC"),
+        (
+            {"timeZone": "Tokyo Standard Time", "schedule": {"hours": [2]}},
+            "it runs every day at 02:00, Tokyo time, was every day at 02:00 UTC",
+        ),
+        (
+            {"startTime": "2030-01-01T02:00:00Z"},
+            "it runs every day at 02:00 UTC, from 2030-01-01, was every day at 02:00 UTC",
+        ),
+        ({"endTime": "2030-01-01T02:00:00Z"}, "it now ends on 2030-01-01"),
         ({"frequency": "Hour", "interval": 24}, None),
-        ({"frequency": "Day", "schedule": {"minutes": [0, 30]}}, None),
-        ({"frequency": "Hour", "interval": 0}, None),
+        ({"schedule": {"hours": [2], "minutes": [0]}}, None),
     ],
 )
 def test_how_often_a_trigger_fires(compare, recurrence, effect):
     def version(root, one):
         save_factory(root, trigger=[resource("Clock", "ScheduleTrigger", {"recurrence": one})])
 
-    changes = compare(version, {"frequency": "Day", "interval": 1}, recurrence)["changes"]
+    daily = {"frequency": "Day", "interval": 1, "startTime": "2026-01-01T02:00:00Z"}
+    changes = compare(version, daily, daily | recurrence)["changes"]
     assert [one["text"] for one in changes if one["about"] == "effect"] == [effect] * bool(effect)
 
 

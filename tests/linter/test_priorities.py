@@ -125,7 +125,7 @@ def test_a_report_ends_with_the_top_five(tmp_path, name):
     assert len(ending.splitlines()) < 45
     assert '2. Correct the expressions in "Broken"' in ending
     assert '3. Make "Load 4" fail when the work fails' in ending
-    assert 'Under the trigger "Nightly".' in ending
+    assert 'Under the trigger "Nightly", which runs every day at' in ending
     assert '5. Make "Load 5" fail' in ending
     assert "6. " not in ending
     assert "6. " in run("check", tmp_path, "--verbose").stdout

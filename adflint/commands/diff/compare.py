@@ -11,6 +11,7 @@ from adflint.commands.diff.companions import companion_changes
 from adflint.commands.diff.definitions import arrival, edited_while_off, resource_changes
 from adflint.commands.diff.failures import FailureChanges
 from adflint.commands.diff.files import FileChanges, Version
+from adflint.commands.diff.libraries import reader_changes
 from adflint.commands.diff.places import Places, has_moved, place_changes
 from adflint.commands.diff.renames import Twins
 from adflint.graphs.references import Use, reference_graph
@@ -222,6 +223,8 @@ class _Pair:
         if old.name.lower() != one.name.lower():
             yield Change(f'it is renamed from "{old.name}"', scope=ChangeScope.NAME)
         yield from resource_changes(old, one, self.twins, viewer)
+        if isinstance(old, Pipeline) and isinstance(one, Pipeline):
+            yield from reader_changes(old, one, self.twins, viewer)
         if isinstance(old, Pipeline) and (names := edited_while_off(old, self.twins)):
             self.uncompared.append((one, f'settings changed in what is switched off in "{one.name}": {quoted(names)}'))
 

@@ -4,15 +4,16 @@ from collections.abc import Iterator, Mapping
 
 from adflint.commands.diff.changes import About, Change, ChangeScope, Viewer, clipped
 from adflint.commands.diff.flows import flow_changes
+from adflint.commands.diff.libraries import library_changes
 from adflint.commands.diff.pairs import paired
 from adflint.commands.diff.renames import Twins, arrows
-from adflint.commands.diff.schedules import how_often, rate_changes
+from adflint.commands.diff.schedules import time_changes, times_in_words
 from adflint.commands.diff.settings import Names, activity_settings, leaves, own_settings, setting_changes
 from adflint.graphs.references import reference_graph, trigger_targets
-from adflint.linter.priorities import is_stopped
-from adflint.model.json import as_text
+from adflint.model.libraries import Library
 from adflint.model.pipelines import Activity, Pipeline, Scope, arrow_name
 from adflint.model.resources import Resource
+from adflint.model.triggers import is_started, is_stopped
 from adflint.model.wording import quoted
 from adflint.service.products import ResourceKind
 from adflint.sources.code.data_flows import data_flow
@@ -22,7 +23,7 @@ from adflint.validation.admission import refusals
 def arrival(new: Resource) -> Change:
     started = [use.name for use in trigger_targets(new)] if new.kind is ResourceKind.TRIGGER else []
     verb = "would start" if is_stopped(new) else "starts"
-    return Change(f"it is new, and {verb} {quoted(started)} {how_often(new)}".strip() if started else "it is new")
+    return Change(f"it is new, and {verb} {quoted(started)} {times_in_words(new)}".strip() if started else "it is new")
 
 
 def resource_changes(old: Resource, new: Resource, twins: Twins, viewer: Viewer) -> Iterator[Change]:
@@ -32,6 +33,9 @@ def resource_changes(old: Resource, new: Resource, twins: Twins, viewer: Viewer)
     names = twins.names(old)
     if new.kind is ResourceKind.DATA_FLOW and data_flow(old).script and data_flow(new).script:
         yield from flow_changes(data_flow(old), data_flow(new), names, viewer)
+        return
+    if isinstance(old, Library) and isinstance(new, Library):
+        yield from library_changes(old, new, viewer)
         return
     before, after = leaves(own_settings(twins.settings(old)), names), leaves(own_settings(new.properties), {})
     if new.kind is ResourceKind.TRIGGER:
@@ -48,10 +52,9 @@ def edited_while_off(old: Pipeline, twins: Twins) -> list[str]:
 
 
 def _trigger_changes(old: Resource, new: Resource, twins: Twins) -> Iterator[Change]:
-    was, now = (as_text(resource.properties.get("runtimeState")).lower() == "started" for resource in (old, new))
-    if was != now:
-        yield Change(f"it is now {'started' if now else 'stopped'}")
-    yield from rate_changes(old, new)
+    if is_started(old) != is_started(new):
+        yield Change(f"it is now {'started' if is_started(new) else 'stopped'}", about=About.EFFECT)
+    yield from time_changes(old, new)
     targets = ((reference_graph(twins.old).target(use), use.name) for use in trigger_targets(old))
     before = {(twin.name if one and (twin := twins.resources.get(one)) else name) for one, name in targets}
     after = {use.name for use in trigger_targets(new)}

@@ -130,7 +130,7 @@ class FailureChanges:
             before = {twins.get(activity, activity).name for activity in filter(None, map(caller.find, was_told))}
             texts = [_status_change(was_status, status)] * (was_status != status)
             for verb, changed in (("no longer", before - told), ("now", told - before)):
-                texts += [f"{verb} scopes {quoted(sorted(changed))}"] * bool(changed)
+                texts += [f"{verb} reaches {quoted(sorted(changed))}"] * bool(changed)
             yield from ((pipeline, Change(f"{lead} {text}", about=About.CALLER)) for text in texts)
 
 

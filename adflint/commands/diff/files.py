@@ -11,6 +11,7 @@ from adflint.languages.sql.lexer import read_name
 from adflint.model.documents import Document, Pointer, ReadError
 from adflint.model.gaps import Gap, GapKind
 from adflint.model.json import as_list, as_text, dig
+from adflint.model.libraries import Library
 from adflint.model.pipelines import Activity, Pipeline
 from adflint.model.resources import Resource
 from adflint.service.products import ResourceKind
@@ -85,7 +86,9 @@ class Version:
             if resource.kind is not ResourceKind.DEPLOYMENT:
                 file = os.path.abspath(resource.document.path)
                 found.setdefault(file, []).append(resource)
-                # It has the name of a Fabric pipeline.
+                for document in resource.documents if isinstance(resource, Library) else ():
+                    found.setdefault(os.path.abspath(document.path), [])
+                # It has the name of a Fabric item.
                 found.setdefault(os.path.join(os.path.dirname(file), ".platform"), [])
         return found
 

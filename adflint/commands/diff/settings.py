@@ -173,6 +173,13 @@ def _is_credential(path: str, value: Json) -> bool:
     return bool(kind_named(name)) and not (isinstance(value, bool) or value == "" or is_expression(as_text(value)))
 
 
+def shown_value(name: str, value: Json, viewer: Viewer) -> str:
+    """Of any form, on one line."""
+    parts = leaves({name: {"value": value}}, {}).items() if isinstance(value, dict | list) else ()
+    whole = ", ".join(f"{path.rpartition('.')[2]} {_shown(path, leaf, viewer)}" for path, leaf in parts)
+    return clipped(whole or _shown(name, Leaf(None, value), viewer))
+
+
 def _shown(path: str, leaf: Json, viewer: Viewer) -> str:
     return HIDDEN if _is_credential(path, value := _written(leaf)) else viewer.value(value)
 

@@ -11,7 +11,8 @@ from pathlib import Path
 from adflint.commands.lineage import Lineage
 from adflint.commands.stores import Stores
 from adflint.linter.check import Report
-from adflint.linter.priorities import is_stopped, priorities
+from adflint.linter.priorities import priorities
+from adflint.model.triggers import is_stopped
 from adflint.model.wording import count, quoted
 from adflint.reports.audit.outcomes import OUTCOMES, Audit
 from adflint.reports.gaps import describe_gap

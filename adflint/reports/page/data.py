@@ -6,12 +6,13 @@ from collections.abc import Iterable
 from adflint.analysis.failure_table import Ending, Row
 from adflint.linter.check import Report
 from adflint.linter.failure_rows import outcome
-from adflint.linter.priorities import Priority, is_stopped
+from adflint.linter.priorities import Priority
 from adflint.model.documents import Json
 from adflint.model.factories import Factory
 from adflint.model.json import as_text, dig
 from adflint.model.pipelines import COMPLETED, FAILED, SKIPPED, SUCCEEDED, Activity, Pipeline, Scope, status_name
 from adflint.model.resources import Resource
+from adflint.model.triggers import is_stopped
 from adflint.reports.audit.outcomes import OUTCOMES, Audit, under
 from adflint.reports.page.findings import finding_data
 from adflint.reports.page.index import Index

@@ -5,11 +5,11 @@ from collections.abc import Iterable
 from urllib.parse import urlencode
 
 from adflint.graphs.references import reference_graph, trigger_targets
-from adflint.linter.priorities import is_stopped
 from adflint.model.documents import Document, Place, Pointer
 from adflint.model.factories import Factory
 from adflint.model.pipelines import Activity, Pipeline
 from adflint.model.resources import Resource
+from adflint.model.triggers import is_stopped
 from adflint.reports.audit.outcomes import Audit
 from adflint.reports.terminal import safe
 from adflint.service.products import ResourceKind

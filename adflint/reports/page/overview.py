@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 from adflint.analysis.failure_table import Row
 from adflint.linter.check import Report
-from adflint.linter.priorities import TOP, Priority, is_stopped
+from adflint.linter.priorities import TOP, Priority
 from adflint.model.findings import ERROR, LEVELS, NOTE, WARNING
 from adflint.model.resources import Resource
+from adflint.model.triggers import is_stopped
 from adflint.reports.audit.outcomes import Audit, Tally, under
 from adflint.reports.gaps import WORDINGS, by_kind, how_many
 from adflint.reports.page.index import Index

@@ -7,6 +7,7 @@ from adflint.model.deployment import ParameterFile
 from adflint.model.documents import Document, Json, ReadError
 from adflint.service.products import ResourceKind
 from adflint.sources.definitions.contents import Contents, read_definitions, stem_of
+from adflint.sources.definitions.fabric_items import is_beside_pipelines
 from adflint.sources.definitions.key_case import parse_definitions
 from adflint.sources.definitions.kinds import NAMED_KINDS, folder_kind, reads_as_definition, reads_as_version_1
 from adflint.sources.deployment import recognition
@@ -36,11 +37,19 @@ class Reader:
     """The user takes each of the `named` files for a definition.
 
     Files that are not `wanted` are read only for references to them, so what they define is not validated yet.
-    Templates are read with the values of the parameter file that is `given`.
+    Templates are read with the values of the parameter file that is `given`, and libraries with the `value_set`.
     """
 
-    def __init__(self, tree: Tree, wanted: set[str], named: set[str], given: ParameterFile | None = None) -> None:
+    def __init__(
+        self,
+        tree: Tree,
+        wanted: set[str],
+        named: set[str],
+        given: ParameterFile | None = None,
+        value_set: str | None = None,
+    ) -> None:
         self.tree = tree
+        self.value_set = value_set
         self.given = given
         self.wanted = wanted
         self._named = named
@@ -69,6 +78,9 @@ class Reader:
         return contents
 
     def _contents(self, file: str) -> Contents:
+        if is_beside_pipelines(file):
+            # These get their contents when their workspace is read.
+            return Contents()
         content, fabric = b"", is_fabric(file)
         expected = ResourceKind.PIPELINE if fabric else folder_kind(file.rpartition(os.sep)[0])
         try:

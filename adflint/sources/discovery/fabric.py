@@ -5,14 +5,24 @@ pipeline in one calls a pipeline in the other.
 """
 
 import os
+from collections import Counter
 from collections.abc import Iterator
 
 from adflint.model.documents import Document, Json, Place, ReadError
 from adflint.model.json import as_text, dig
+from adflint.model.libraries import bindings
 from adflint.model.pipelines import Pipeline
 from adflint.model.resources import Resource
 from adflint.service.activity_types import CALLS, FABRIC_NOTEBOOK
 from adflint.service.products import FABRIC, ResourceKind
+from adflint.sources.definitions.contents import stem_of
+from adflint.sources.definitions.fabric_items import (
+    SCHEDULES,
+    VALUE_SETS,
+    library_folder,
+    read_library,
+    read_schedules,
+)
 from adflint.sources.discovery.classify import Reader, is_fabric
 from adflint.sources.discovery.layouts import NOT_ASKED, FactoryFiles
 from adflint.sources.files.positions import error_at
@@ -34,12 +44,12 @@ def workspaces(reader: Reader, files: list[str]) -> Iterator[FactoryFiles]:
     for top in sorted(tops):
         if not any(_is_under(top, other) for other in tops):
             inside = (file for item in _items(tree, top, 2 * _MAX_FOLDER_DEPTH) for file in tree.json_files(item))
-            found = {*filter(is_fabric, inside), *(one for one in files if _is_under(one, top))}
+            found = {*filter(is_fabric, inside), *(one for one in files if _is_under(one, top) and is_fabric(one))}
             yield from _split(reader, top, sorted(found))
 
 
 def _holder(file: str) -> str:
-    return os.path.dirname(os.path.dirname(file))
+    return os.path.dirname(library_folder(file) or os.path.dirname(file))
 
 
 def _is_under(path: str, folder: str) -> bool:
@@ -87,7 +97,7 @@ def _items(tree: Tree, folder: str, depth: int) -> Iterator[str]:
             yield from _items(tree, inner, depth - 1)
 
 
-def _split(reader: Reader, top: str, files: list[str]) -> Iterator[FactoryFiles]:
+def _split(reader: Reader, top: str, files: list[str]) -> list[FactoryFiles]:
     homes = {file: _home(reader.tree, _holder(file), top) for file in files}
     pipelines = {file: pipeline for file in files if (pipeline := _read_item(reader, file))}
     joined = {home: {home} for home in homes.values()}
@@ -104,11 +114,79 @@ def _split(reader: Reader, top: str, files: list[str]) -> Iterator[FactoryFiles]
     roots = [os.path.commonpath(part) for part in parts]
     runs_notebooks = any(FABRIC_NOTEBOOK in pipeline.types for pipeline in pipelines.values())
     notebooks = list(_notebooks(reader, top)) if runs_notebooks else []
+    groups = []
     for part, root in zip(parts, roots, strict=True):
         members = {file: reader.read(file).resources for file in files if homes[file] in part}
+        members |= _schedules(reader, {file: pipelines.get(file) for file in members})
         complete = [ResourceKind.NOTEBOOK] if notebooks and all(resource.aliases for resource in notebooks) else []
-        members[NOT_ASKED] = notebooks
-        yield FactoryFiles(root if roots.count(root) == 1 else part[0], members, FABRIC, complete)
+        members[NOT_ASKED] = [*notebooks]
+        groups.append(FactoryFiles(root if roots.count(root) == 1 else part[0], members, FABRIC, complete))
+    return _with_libraries(reader, top, groups)
+
+
+def _schedules(reader: Reader, pipelines: dict[str, Pipeline | None]) -> dict[str, list[Resource]]:
+    names = Counter(pipeline.name.lower() for pipeline in pipelines.values() if pipeline)
+    found = {}
+    for folder, pipeline in ((os.path.dirname(file), pipeline) for file, pipeline in pipelines.items()):
+        if pipeline and SCHEDULES in reader.tree.listing(folder).files:
+            contents = reader.read(file := os.path.join(folder, SCHEDULES))
+            reference = pipeline.aliases[-1] if names[pipeline.name.lower()] > 1 and pipeline.aliases else pipeline.name
+            try:
+                for schedule in read_schedules(*reader.json(file), pipeline, reference):
+                    contents.add(schedule)
+            except ReadError as error:
+                contents.errors.append(error)
+            # An empty list of schedules is read too.
+            contents.by_factory.setdefault("", [])
+            found[file] = contents.resources
+    return found
+
+
+def _with_libraries(reader: Reader, top: str, groups: list[FactoryFiles]) -> list[FactoryFiles]:
+    """Each workspace gets the nearest library of each name that it binds. A library is checked with only one."""
+    items = _items(reader.tree, top, 2 * _MAX_FOLDER_DEPTH) if groups else ()
+    defaults = (file for folder in items for file in reader.tree.json_files(folder) if library_folder(file))
+    libraries = {os.path.dirname(file): _library(reader, file) for file in defaults}
+    users: dict[str, list[FactoryFiles]] = {folder: [] for folder in libraries}
+    for group in groups if libraries else ():
+        held = (resource for resources in group.resources.values() for resource in resources)
+        for name in sorted({binding.library.lower() for resource in held for binding in bindings(resource)}):
+            if folder := _nearest(
+                group.root, {folder for folder, (own, _) in libraries.items() if own.lower() == name}
+            ):
+                users[folder].append(group)
+    for folder, (_, files) in libraries.items():
+        owner = max(users[folder] or groups, key=lambda group: len(os.path.commonpath([group.root, folder])))
+        owner.resources.update({file: reader.read(file).resources for file in files})
+        for group in (group for group in users[folder] if group is not owner):
+            group.resources[NOT_ASKED] += reader.read(files[0]).resources
+    # Only where every library was read, and one is the workspace's own, is another surely missing.
+    all_read = all(reader.read(files[0]).resources for _, files in libraries.values())
+    return [
+        group._replace(complete=[*group.complete, ResourceKind.VARIABLE_LIBRARY])
+        if all_read and any(_is_under(folder, group.root) for folder in libraries)
+        else group
+        for group in groups
+    ]
+
+
+def _library(reader: Reader, variables: str) -> tuple[str, list[str]]:
+    """Its name and its files, whose contents get the library or the reason why it was not read."""
+    tree, folder = reader.tree, os.path.dirname(variables)
+    sets = (os.path.join(folder, name) for name in tree.listing(folder).folders if name.lower() == VALUE_SETS)
+    files = [variables, *(file for inner in sets for file in tree.json_files(inner))]
+    errors: list[ReadError] = []
+    name = _identity(reader, folder, errors)[0] or stem_of(folder)
+    try:
+        library = read_library(name, list(map(reader.json, files)))
+        library.active = reader.value_set
+    except ReadError as error:
+        errors.append(error)
+    for contents in map(reader.read, files):
+        contents.errors += errors
+        if not errors:
+            contents.add(library)
+    return name, files
 
 
 def _notebooks(reader: Reader, top: str) -> Iterator[Resource]:

@@ -10,6 +10,7 @@ from adflint.model.factories import Unread
 from adflint.model.resources import Resource
 from adflint.service.products import ADF, FABRIC, SYNAPSE, ResourceKind, Service
 from adflint.sources.definitions.contents import Contents, stem_of
+from adflint.sources.definitions.fabric_items import is_beside_pipelines
 from adflint.sources.definitions.kinds import KINDS_BY_FOLDER, folder_kind
 from adflint.sources.discovery.classify import FABRIC_FILE, Reader, is_fabric
 from adflint.sources.files.trees import Tree, decode
@@ -134,7 +135,7 @@ def folder_groups(reader: Reader, files: list[str]) -> Iterator[FactoryFiles]:
     for file in files:
         contents = reader.read(file)
         if (contents.by_factory or contents.doubt or contents.suspect) and not (
-            contents.is_template or is_fabric(file)
+            contents.is_template or is_fabric(file) or is_beside_pipelines(file)
         ):
             by_folder.setdefault(file.rpartition(os.sep)[0] or os.sep, []).append(file)
     by_root: dict[str, list[str]] = {}

@@ -13,6 +13,7 @@ from adflint.model.gaps import Gap, GapKind, Gaps
 from adflint.model.resources import Resource
 from adflint.service.products import ResourceKind
 from adflint.sources.arm.open_settings import open_settings
+from adflint.sources.definitions.fabric_items import is_beside_pipelines, library_folder, value_set_name
 from adflint.sources.definitions.kinds import folder_kind
 from adflint.sources.definitions.shape import shape_error
 from adflint.sources.deployment.recognition import given_parameters, is_csv, may_be_config
@@ -21,6 +22,7 @@ from adflint.sources.discovery.deployment_targets import DeploymentTargets, with
 from adflint.sources.discovery.layouts import FactoryFiles, folder_groups, is_other_studio_folder
 from adflint.sources.discovery.nearby import Nearby
 from adflint.sources.discovery.search_roots import surround
+from adflint.sources.files.json import parse_document
 from adflint.sources.files.trees import (
     Disk,
     StandardInput,
@@ -61,10 +63,15 @@ def load(
 
     A path with no definitions is an error unless allowed. `exclude` is given a file's absolute path. An excluded
     file gives no findings and no errors, but references to what it defines still resolve. `parameters` is the path of
-    a parameter file for the template among the paths.
+    a parameter file for the template among the paths, or of a value set for the variable libraries.
     """
-    given = given_parameters(read_document(parameters)) if parameters else None
-    loading = _Loading(exclude, given)
+    given = value_set = None
+    if parameters and library_folder(os.path.abspath(parameters)):
+        document = read_document(parameters)
+        value_set = value_set_name(document, parse_document(document))
+    elif parameters:
+        given = given_parameters(read_document(parameters))
+    loading = _Loading(exclude, given, value_set)
     # Absolute paths tell files apart; the user's own spelling is what reports show.
     spellings: dict[str, str] = {}
     files_by_path: dict[str, list[str]] = {}
@@ -98,13 +105,27 @@ def load(
             loading.errors.append(ReadError(path, loading.why_nothing(files)))
     if given and not given.template and not loading.errors:
         raise UsageError("--parameters goes with the ARM template of a factory, and the paths hold none.")
+    if parameters and value_set is not None:
+        _name_the_value_set(loading, parameters)
     return loading.result()
+
+
+def _name_the_value_set(loading: "_Loading", path: str) -> None:
+    """A proof that rests on its values has to be replayed with them."""
+    workspaces = [factory for factory, _ in loading.targets if factory.of_kind(ResourceKind.VARIABLE_LIBRARY)]
+    if not (workspaces or loading.errors):
+        raise UsageError(
+            "A value set goes with a Fabric workspace that has variable libraries, and the paths hold none."
+        )
+    for resource in (resource for factory in workspaces for resource in factory.resources):
+        resource.document.deployed_with = path
 
 
 class _Loading:
     """`accounted` are the files that held definitions, whether those were read, refused or left out on purpose."""
 
-    def __init__(self, exclude: Callable[[str], bool], given: ParameterFile | None) -> None:
+    def __init__(self, exclude: Callable[[str], bool], given: ParameterFile | None, value_set: str | None) -> None:
+        self._value_set = value_set
         self._exclude = exclude
         self._given = given
         self.targets: list[Target] = []
@@ -126,7 +147,7 @@ class _Loading:
             self._pass_over(GapKind.REPEAT, tree, file, "another template in its folder holds the same factory")
         self.accounted |= repeats
         wanted = set(files).difference(repeats, excluded)
-        reader, nearby = Reader(tree, wanted, named, self._given), Nearby(tree, files)
+        reader, nearby = Reader(tree, wanted, named, self._given, self._value_set), Nearby(tree, files)
         deployments = DeploymentTargets(reader, nearby)
         self.unmatched |= deployments.unmatched
         self.gaps.add_unread(deployments.unmatched.values())
@@ -153,7 +174,7 @@ class _Loading:
                 if (error := next(iter(contents.errors), contents.doubt))
             ]
             if reported := tuple(
-                other for file in asked for other in group.resources[file] if other.kind is not ResourceKind.NOTEBOOK
+                {one: None for file in asked for one in group.resources[file] if one.kind is not ResourceKind.NOTEBOOK}
             ):
                 factory = _FactoryWithNeighbours(group._replace(unread=unread), reported, self.gaps)
                 factory.defined_nearby = partial(nearby.definer, group.root)
@@ -196,7 +217,11 @@ class _Loading:
 
         try:
             with closing(Archive(file, path)) as archive:
-                members = [member for member in archive.members if is_json(os.path.basename(member))]
+                members = [
+                    member
+                    for member in archive.members
+                    if is_json(os.path.basename(member)) or is_beside_pipelines(member)
+                ]
                 named = named or any(
                     is_export(one) or is_fabric(one) or folder_kind(os.path.dirname(one)) == ResourceKind.PIPELINE
                     for one in members
@@ -244,7 +269,7 @@ def _repeats(files: list[str]) -> set[str]:
 
 def _groups(reader: Reader, files: list[str]) -> Iterator[FactoryFiles]:
     """The factories that hold the files."""
-    if fabric := [file for file in files if is_fabric(file)]:
+    if fabric := [file for file in files if is_fabric(file) or is_beside_pipelines(file)]:
         from adflint.sources.discovery.fabric import workspaces
 
         yield from workspaces(reader, fabric)
@@ -260,14 +285,20 @@ def _is_archive(name: str) -> bool:
 
 
 def _may_hold_definitions(file: str) -> bool:
-    return is_json(os.path.basename(file)) or _is_archive(file) or (is_csv(file) and may_be_config(file))
+    return (
+        is_json(os.path.basename(file))
+        or _is_archive(file)
+        or is_beside_pipelines(file)
+        or (is_csv(file) and may_be_config(file))
+    )
 
 
 class _FactoryWithNeighbours(Factory):
     """A neighbour that cannot be read is there by name, so no reference to it dangles, but it is never found."""
 
     def __init__(self, group: FactoryFiles, validated: Collection[Resource], gaps: Gaps) -> None:
-        resources = [resource for some in group.resources.values() for resource in some]
+        # A variable library has several files.
+        resources = dict.fromkeys(resource for some in group.resources.values() for resource in some)
         super().__init__(group.root, resources, group.service, group.complete)
         self._readable = dict.fromkeys(validated, True)
         self.unread += group.unread

@@ -34,7 +34,7 @@ class Archive(Tree):
         for member in sorted(self._zip.infolist(), key=lambda member: member.filename):
             # Older Windows tools separate names with backslashes.
             parts = [part for part in re.split(r"[/\\]", member.filename) if part not in ("", ".", "..")]
-            if 0 < len(parts) <= _MAX_PARTS and (is_json(parts[-1]) or parts[-1] == ".platform"):
+            if 0 < len(parts) <= _MAX_PARTS and (is_json(parts[-1]) or parts[-1] in (".platform", ".schedules")):
                 self._add(parts, member)
 
     def _add(self, parts: list[str], member: zipfile.ZipInfo) -> None:

@@ -17,9 +17,9 @@ if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
 
 # Definitions, archives, notebooks, SQL and stage files. All in a revision is tracked, so no ignore file applies.
-_READ = (".json", ".platform", ".zip", ".py", ".ipynb", ".sql", ".csv")
+_READ = (".json", ".platform", ".zip", ".py", ".ipynb", ".sql", ".csv", ".schedules")
 # Of the others, a diff says only that they changed.
-ENDINGS = (*_READ, ".pq", ".kql", ".scala", ".r", ".bicep", ".tf", ".schedules")
+ENDINGS = (*_READ, ".pq", ".kql", ".scala", ".r", ".bicep", ".tf")
 
 
 def repository_root(path: str) -> str | None:
