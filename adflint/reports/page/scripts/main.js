@@ -3,8 +3,10 @@
 const LISTS = { findings: findingsView, failures: failuresView, pipelines: pipelinesView, lineage: lineageView };
 const WRITTEN = ["overview", "gaps"];
 
-// Where the reader was at each address: how far down, on what, and the list with as many rows as were shown.
+// Where the reader was in each entry of the history: how far down, on what, and the list with as many rows as were
+// shown. Two entries may have one address, and a filter that is changed in one must not change in the other.
 const places = new Map();
+let shownEntry;
 
 function viewOf(route) {
   if ([...WRITTEN, ...Object.keys(LISTS), "calls"].includes(route.view)) return route.view;
@@ -24,8 +26,9 @@ function showRoute(place) {
   else if (route.finding) showFinding(holder, route);
   else if (route.pipeline) showPipeline(holder, route);
   else holder.replaceChildren(place?.list ?? LISTS[view]());
-  // An entry of the history that has this mark is being returned to.
-  history.replaceState({ seen: true }, "");
+  // The history outlives a reload, so a counter would repeat itself.
+  shownEntry = history.state?.entry ?? Math.random();
+  history.replaceState({ entry: shownEntry }, "");
 }
 
 // When the element in focus has gone, its twin in the new view takes over, or else the heading of what is new.
@@ -39,8 +42,11 @@ function restoreFocus(previous) {
 
 addEventListener("hashchange", ({ oldURL }) => {
   const previous = document.activeElement;
-  places.set(oldURL, { scrolled: scrollY, focused: previous, list: document.querySelector(".listing") });
-  const place = history.state?.seen ? places.get(location.href) : undefined;
+  const list = document.querySelector(".listing");
+  places.set(shownEntry, { address: oldURL, scrolled: scrollY, focused: previous, list });
+  // A move between two entries of one address is not announced, so a place may have been kept for the wrong one.
+  const kept = places.get(history.state?.entry);
+  const place = kept?.address === location.href ? kept : undefined;
   showRoute(place);
   scrollTo(0, place?.scrolled ?? 0);
   if (place?.focused.isConnected && place.focused !== document.body) place.focused.focus({ preventScroll: true });
