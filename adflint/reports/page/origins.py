@@ -41,7 +41,9 @@ def _origin(target: Target) -> Origin:
 
 
 def portable_path(path: str) -> str:
-    """From the name of its repository on. Outside one, it is the last two names of the path."""
+    """From the name of its repository on. Outside one, "…" stands for all but the last two names of the path."""
     root = repository_root(path)
     start = os.path.dirname(root or os.path.dirname(path))
-    return os.path.relpath(path, start).replace(os.sep, "/")
+    if start == os.path.dirname(start):
+        return path.replace(os.sep, "/")
+    return ("" if root else "…/") + os.path.relpath(path, start).replace(os.sep, "/")

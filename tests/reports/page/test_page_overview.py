@@ -110,4 +110,6 @@ def test_page_says_what_was_audited(visit, tmp_path):
 def test_many_factories_are_named_by_their_folder(visit, tmp_path):
     for name in "ABCD":
         save_factory(tmp_path / "all" / name, pipeline(copy(name)))
-    expect(visit(tmp_path / "all").locator(".origin")).to_contain_text(f"Audit of 4 factories in {tmp_path.name}/all.")
+    expect(visit(tmp_path / "all").locator(".origin")).to_contain_text(
+        f"Audit of 4 factories in …/{tmp_path.name}/all."
+    )

@@ -168,7 +168,7 @@ def copied_run(page):
 def test_replay_command_is_copied_and_says_where_to_run(visit, long_proof, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     page = visit("factory", f"#finding={long_proof[1]['fingerprint']}", permissions=CLIPBOARD)
-    expect(page.locator(".panel")).to_contain_text(f"Run this in {tmp_path.parent.name}/{tmp_path.name}, the")
+    expect(page.locator(".panel")).to_contain_text(f"Run this in …/{tmp_path.parent.name}/{tmp_path.name}, the")
     assert copied_run(page)["status"] == "Succeeded"
 
 

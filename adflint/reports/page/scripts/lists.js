@@ -4,7 +4,8 @@ const PAGE_LENGTH = 100;
 
 function searchBox(label, value, onSearch) {
   const oninput = (event) => onSearch(event.target.value);
-  return el("input", { type: "search", placeholder: `${label}  ( / )`, "aria-label": label, value, oninput });
+  const placeholder = `${label}  ( / )`;
+  return el("input", { type: "search", autocomplete: "off", placeholder, "aria-label": label, value, oninput });
 }
 
 const searchWords = (query = "") => query.toLowerCase().split(/\s+/).filter(Boolean);
@@ -25,8 +26,17 @@ function filterBox({ key, label, options }, chosen, onChoice) {
   const entries = [["", "All"], ...options, ...lacking].map(([value, text]) => {
     return el("option", { value, selected: value === chosen && "" }, text);
   });
-  const onchange = (event) => onChoice({ [key]: event.target.value });
-  return el("label", {}, label, el("select", { "aria-label": label, onchange }, entries));
+  // Without `autocomplete`, Back may put an earlier value into the box.
+  const select = el("select", { "aria-label": label, autocomplete: "off" }, entries);
+  // A select cuts a long value off. So it lies unseen over a text, which can wrap.
+  const shown = el("span.value", { "aria-hidden": true });
+  const show = () => refill(shown, breakable(select.selectedOptions[0].text));
+  select.addEventListener("change", () => {
+    show();
+    onChoice({ [key]: select.value });
+  });
+  show();
+  return el("label", {}, label, el("span.choice", {}, shown, select));
 }
 
 // `columns` maps each heading to a function that gives an item's cell. A heading that starts with "#" holds figures.
@@ -65,7 +75,9 @@ function listView({ title, lead, noun, items, select = () => items, textOf, filt
     const passes = (item) => filters.every(({ key, test }) => !route[key] || !test || test(item, route[key]));
     matches = select(route).filter((item) => passes(item) && (!textOf || found(textOf(item))));
     tally.textContent =
-      (matches.length < items.length ? `${number(matches.length)} of ` : "") + counted(items.length, noun);
+      matches.length < items.length
+        ? `${number(matches.length)} of ${counted(items.length, noun)}`
+        : counted(matches.length, noun);
     nothing.hidden = matches.length > 0;
     body.replaceChildren();
     extend();
