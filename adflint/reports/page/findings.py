@@ -14,21 +14,12 @@ from adflint.service.products import ResourceKind
 def finding_data(finding: Finding, report: Report, index: Index) -> dict[str, Json]:
     """The engine has already hidden the secrets in its message and its proof."""
     resource, proof, redactor = finding.resource, report.proof(finding), report.redactor
-    anchors = dict.fromkeys(occurrence.violation.activity for occurrence in report.occurrences[finding.fingerprint])
     return {
-        "id": finding.fingerprint,
+        **_own_part(finding, report, index),
         "rule": finding.rule,
         "level": finding.level,
-        "message": finding.message,
         "remedy": " ".join(filter(None, [finding.remedy, report.fix_note(finding)])),
-        "resource": index.label(resource),
-        "pipeline": _pipeline_number(finding, index),
-        "copies": [
-            {"id": other.fingerprint, "position": position(other), "pipeline": _pipeline_number(other, index)}
-            for other in finding.copies
-        ],
-        "anchors": [index.locate(activity) for activity in anchors if activity],
-        "position": position(finding),
+        "copies": [_own_part(other, report, index) for other in finding.copies],
         "excerpt": excerpt(finding.place, redactor),
         "proof": proof.kind,
         "steps": [_step(step, index, redactor) for step in proof.steps],
@@ -37,8 +28,17 @@ def finding_data(finding: Finding, report: Report, index: Index) -> dict[str, Js
     }
 
 
-def _pipeline_number(finding: Finding, index: Index) -> int | None:
-    return index.numbers[finding.resource] if finding.resource.kind is ResourceKind.PIPELINE else None
+def _own_part(finding: Finding, report: Report, index: Index) -> dict[str, Json]:
+    """What a copy does not share with its original."""
+    anchors = dict.fromkeys(occurrence.violation.activity for occurrence in report.occurrences[finding.fingerprint])
+    return {
+        "id": finding.fingerprint,
+        "message": finding.message,
+        "resource": index.label(finding.resource),
+        "pipeline": index.numbers[finding.resource] if finding.resource.kind is ResourceKind.PIPELINE else None,
+        "anchors": [index.locate(activity) for activity in anchors if activity],
+        "position": position(finding),
+    }
 
 
 def _step(step: ProofStep, index: Index, redactor: Redactor) -> dict[str, Json]:

@@ -95,7 +95,7 @@ def test_finding_lists_its_copies_and_a_copy_leads_back_to_it(visit, tmp_path):
     copies = page.locator(".panel section", has_text="Copies with the same fault")
     expect(copies).to_contain_text("west/pipeline/Main.json")
     copies.get_by_role("link").click()
-    page.locator(".panel section", has_text="shares with other definitions").get_by_role("link").click()
+    page.locator(".panel section", has_text="copy of a finding in east/Main").get_by_role("link").click()
     expect(page.locator("h1:visible")).to_have_text("east/Main")
 
 

@@ -16,18 +16,25 @@ function someNames(things, most = 2) {
 
 function findingsView() {
   const members = new Map(priorities.map((one) => [one.findings[0], new Set(one.findings)]));
+  const textOf = (one) => [one.level, one.message, one.rule, one.resource].join(" ");
+  // A copy has a row only where the search or the chosen definition would miss its original.
+  function select({ q, resource }) {
+    const found = matcher(q);
+    const fits = (one) => (!resource || one.resource === resource) && found(textOf(one));
+    return findings.flatMap((one) => (fits(one) ? one : one.copies.filter(fits).slice(0, resource ? Infinity : 1)));
+  }
   return listView({
     title: "Findings",
     lead: "Choose one to step through its proof on the drawing.",
     noun: "finding",
     items: findings,
-    textOf: (one) => [one.level, one.message, one.rule, one.resource].join(" "),
+    select,
     filters: [
       {
         key: "priority",
         label: "To do",
         options: priorities.map((one, position) => [one.findings[0], `${position + 1}. ${one.title}`]),
-        test: (one, first) => members.get(first)?.has(one.id),
+        test: (one, first) => members.get(first)?.has((one.original ?? one).id),
       },
       fieldFilter(
         "level",
@@ -35,14 +42,15 @@ function findingsView() {
         LEVELS.map((level) => [level, level]),
       ),
       fieldFilter("rule", "Rule", plainOptions(findings.map((one) => one.rule))),
-      fieldFilter("resource", "In", plainOptions(findings.map((one) => one.resource))),
+      { key: "resource", label: "In", options: plainOptions(findings.flatMap(withCopies).map((one) => one.resource)) },
     ],
     columns: {
       Level: (one) => levelTag(one.level),
       "What happens": findingLink,
-      In: ({ pipeline, resource, copies }) => [
-        pipeline ? pipelineLink(pipeline) : breakable(resource),
-        copies.length > 0 && el("div.muted", {}, `and ${counted(copies.length, "copy", "copies")}`),
+      In: (one) => [
+        one.pipeline ? pipelineLink(one.pipeline) : breakable(one.resource),
+        one.copies.length > 0 && el("div.muted", {}, `and ${counted(one.copies.length, "copy", "copies")}`),
+        copyNote(one),
       ],
       Rule: (one) => el("code", {}, one.rule),
     },
@@ -144,7 +152,7 @@ function pipelinesView() {
     return total > 0 && countLink(total, { view: "findings", level, resource: one.id });
   };
   const tests = {
-    "With findings": (one) => one.findings.length + one.copied.length,
+    "With findings": (one) => one.findings.length,
     "With failures that end green": (one) => one.green,
     "Started by a trigger": (one) => one.triggers.length,
     "Not started by anything here": (one) => !startedBy(one).length,

@@ -28,8 +28,7 @@ for (const ending of data.endings.flat()) {
 const liveness = ({ trigger }) => (trigger ? 2 - trigger.stopped : 0);
 for (const endings of data.endings) endings.sort((a, b) => liveness(b) - liveness(a));
 
-for (const pipeline of pipelines)
-  Object.assign(pipeline, { findings: [], copied: [], callers: [], triggers: [], failures: [] });
+for (const pipeline of pipelines) Object.assign(pipeline, { findings: [], callers: [], triggers: [], failures: [] });
 
 for (const pipeline of pipelines) {
   const resolved = (numbers) => numbers.map((position) => pipeline.activities[position]);
@@ -65,15 +64,17 @@ const ranks = new Map(priorities.flatMap((one) => one.findings).map((id, positio
 findings.sort(
   (a, b) => LEVELS.indexOf(a.level) - LEVELS.indexOf(b.level) || (ranks.get(a.id) ?? 0) - (ranks.get(b.id) ?? 0),
 );
+const withCopies = (finding) => [finding, ...finding.copies];
 for (const finding of findings) {
-  finding.pipeline = pipelines[finding.pipeline];
-  finding.pipeline?.findings.push(finding);
-  for (const copy of finding.copies) {
-    copy.pipeline = pipelines[copy.pipeline];
-    copy.pipeline?.copied.push(finding);
+  // A copy is left out of the totals, but it is a finding of its own pipeline and activities like any other.
+  const { level, rule } = finding;
+  for (const copy of finding.copies) Object.assign(copy, { level, rule, original: finding, copies: [] });
+  for (const one of withCopies(finding)) {
+    one.pipeline = pipelines[one.pipeline];
+    one.pipeline?.findings.push(one);
+    one.anchors = one.anchors.map(activityAt);
+    for (const activity of one.anchors) activity.findings.push(one);
   }
-  finding.anchors = finding.anchors.map(activityAt);
-  for (const activity of finding.anchors) activity.findings.push(finding);
   for (const step of finding.steps) {
     step.pipeline = pipelines[step.pipeline];
     step.activity = step.pipeline?.activities[step.activity];

@@ -32,7 +32,6 @@ function pipelinePanel(pipeline) {
         " failures can end in a green run. Choose an activity to see what its failure does.",
       ),
     listSection("Findings", pipeline.findings.map(findingEntry)),
-    listSection("Findings that it shares with other definitions", distinct(pipeline.copied).map(findingEntry)),
     byEnding,
     startersSections(pipeline),
     el("p.muted", {}, pipeline.path),

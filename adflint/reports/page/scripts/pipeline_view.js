@@ -68,11 +68,12 @@ function showPipeline(holder, route) {
 }
 
 function showFinding(holder, route) {
-  const finding = byId(findings, route.finding) ?? findings.find((one) => byId(one.copies, route.finding));
-  if (!finding) return holder.replaceChildren(notFound("finding", "findings"));
+  const named = byId(findings.flatMap(withCopies), route.finding);
+  if (!named) return holder.replaceChildren(notFound("finding", "findings"));
+  const finding = named.original ?? named;
   const step = Math.min(Math.max(parseInt(route.step, 10) || 0, 0), finding.steps.length);
   const scene = proofScene(finding, step, parseInt(route.up, 10) || 0);
-  const content = findingPanel(finding, step);
+  const content = [named.original && copyNotice(named), findingPanel(finding, step)];
   if (scene.pipeline) return showOnDrawing(holder, finding, scene, content, stepper(finding, step));
   const title = el("h1", { tabindex: -1 }, finding.resource);
   return holder.replaceChildren(el("section.sheet", {}, title, el("article.card.panel", {}, content)));

@@ -19,4 +19,6 @@ const callLink = (call) => [pipelineLink(call.pipeline), " › ", activityLink(c
 // A number that leads to a list of just that many rows.
 const countLink = (total, route) => el(`a.count${total ? "" : ".muted"}`, { href: href(route) }, number(total));
 const findingLink = (finding) => el("a.quiet", { href: href({ finding: finding.id }) }, finding.message);
-const findingEntry = (finding) => [levelTag(finding.level), " ", findingLink(finding)];
+const copyNote = ({ original }) =>
+  original && el("div.muted", {}, "copy of a finding in ", breakable(original.resource));
+const findingEntry = (finding) => [levelTag(finding.level), " ", findingLink(finding), copyNote(finding)];
