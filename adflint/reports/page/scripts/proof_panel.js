@@ -73,10 +73,9 @@ function findingPanel(finding, step) {
 }
 
 // A link to a copy opens its original, which has the proof.
-function copyNotice({ pipeline, resource, position, original }) {
-  const name = pipeline ? pipelineLink(pipeline) : breakable(resource);
-  const source = [". What follows is about its source, ", breakable(original.resource), "."];
-  return el("p.notice", {}, name, " has a copy of this fault, at ", breakable(position), source);
+function copyNotice({ pipeline, position, original }) {
+  const name = pipeline ? pipelineLink(pipeline) : breakable(position);
+  return el("p.notice", {}, name, " has a copy of this fault. It is shown here in ", breakable(original.resource), ".");
 }
 
 const copyEntry = ({ pipeline, position }) => [
