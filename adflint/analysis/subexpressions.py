@@ -14,7 +14,7 @@ from adflint.languages.expressions.facts import Facts
 from adflint.languages.expressions.selectors import select
 from adflint.languages.expressions.syntax import Call, Literal, Node, children
 from adflint.languages.expressions.timestamps import Timestamp
-from adflint.languages.expressions.values import Unknown, Value, plain, term_of, undocumented
+from adflint.languages.expressions.values import FAILING, Unknown, Value, plain, term_of, undocumented
 from adflint.model.findings import STATIC, Evidence, Proof
 from adflint.model.json import Site
 from adflint.proofs.goals import NO_LINES, Constraint, Goal, Remark, expression_fails
@@ -44,7 +44,7 @@ class StepEvaluator(Context):
         try:
             return value_of(node, self)
         except ExpressionError:
-            return undocumented("failure")
+            return undocumented(FAILING)
 
     def conditions(self, node: Call | Literal) -> list[Constraint]:
         """What must hold for the node to be evaluated."""

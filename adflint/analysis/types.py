@@ -7,7 +7,7 @@ from adflint.graphs.valueflow import arguments_for
 from adflint.languages.expressions.inference import TypeContext, infer
 from adflint.languages.expressions.parser import parse
 from adflint.languages.expressions.syntax import Node
-from adflint.languages.expressions.values import Input, InputKind, Shape, Value, type_of, undocumented
+from adflint.languages.expressions.values import UNPARSED, Input, InputKind, Shape, Value, type_of, undocumented
 from adflint.model.documents import Json
 from adflint.model.factories import Factory
 from adflint.model.json import as_text, unwrap
@@ -91,7 +91,7 @@ def infer_setting(value: Json, resource: Resource) -> Value:
     if not isinstance(value, str):
         return cast("Value", value)
     root = parse(value).root
-    return infer(root, types_in(resource)) if root else undocumented("syntax")
+    return infer(root, types_in(resource)) if root else undocumented(UNPARSED)
 
 
 def expected_type(value: Value) -> str | None:

@@ -305,7 +305,6 @@ def _why_undocumented(decision: Decision) -> str:
     cause = next((part.args[0] for part in parts if isinstance(part.args[0], str)), None)
     if cause is None:
         return f"what {name} makes of {shorten(decision.condition.term, 100)} is undocumented"
-    cause = "an expression that does not parse" if cause.startswith("syntax") else cause
     return f"the condition of {name} depends on something undocumented: {shorten(cause)}"
 
 

@@ -13,7 +13,7 @@ from adflint.reports.terminal import Style, pad, safe, width
 from adflint.secrets.redaction import Redactor
 from adflint.service.activity_types import FOR_EACH
 from adflint.simulator.inputs import resolved_inputs
-from adflint.simulator.narration import reason, shorten, verdict
+from adflint.simulator.narration import first_cause, reason, shorten, verdict
 from adflint.simulator.results import assumptions, flattened, variables
 from adflint.simulator.trace import Frame, Run, Step
 
@@ -44,7 +44,10 @@ def render(simulated: Simulated, style: Style, with_inputs: bool = False) -> str
     for heading, entries in sections.items():
         lines += ["", style.paint(heading, "bold"), *(f"  - {clean(entry)}" for entry in entries)] if entries else []
     took = f" after {duration(run.end)}" if run.end else ""
-    return "\n".join([*lines, "", f"{style.status(run.status)}{took}: {clean(verdict(trace))}."])
+    lines += ["", f"{style.status(run.status)}{took}: {clean(verdict(trace))}."]
+    if cause := first_cause(run):
+        lines.append(f"{clean(cause)}.")
+    return "\n".join(lines)
 
 
 def table(listed: Iterable[Row], style: Style, redactor: Redactor) -> Iterator[str]:

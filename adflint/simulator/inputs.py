@@ -11,7 +11,7 @@ from adflint.graphs.references import dataset_uses
 from adflint.languages.expressions.context import Context
 from adflint.languages.expressions.errors import ErrorKind, ExpressionError, LimitError
 from adflint.languages.expressions.evaluator import evaluate
-from adflint.languages.expressions.values import Value, undocumented
+from adflint.languages.expressions.values import UNPARSED, Value, undocumented
 from adflint.model.documents import Json, Pointer
 from adflint.model.factories import Factory
 from adflint.model.json import Site, as_list, as_object, dig, is_wrapper
@@ -43,7 +43,7 @@ def evaluate_sites(
         pointer, expression = site.pointer, site.expression
         if expression.error and not isinstance(expression.error, LimitError):
             # Admission refuses these. Where it is waived, they must not hide what else goes wrong.
-            values[pointer] = undocumented("syntax error")
+            values[pointer] = undocumented(UNPARSED)
             continue
         try:
             values[pointer] = evaluate(expression, context)

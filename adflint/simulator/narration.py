@@ -1,6 +1,7 @@
 """Says in words what a trace records."""
 
-from adflint.languages.expressions.values import plain, term_of, without_checksums
+from adflint.graphs.traversal import closure
+from adflint.languages.expressions.values import Derived, Unknown, plain, term_of, without_checksums
 from adflint.model.documents import Json
 from adflint.model.pipelines import FAILED, SKIPPED, SUCCEEDED, Activity, Edge, Scope, arrow_name, status_name
 from adflint.model.wording import count, quoted
@@ -83,20 +84,17 @@ def _failure(step: Step, values: bool = True) -> str:
         )
     if failure.kind is FailureKind.FAIL:
         return "a Fail activity always fails"
-    frames = (
-        step.frames
-        if failure.kind is FailureKind.INNER
-        else [step.child.frame]
-        if step.child and step.child.frame
-        else []
-    )
-    if inner := next(filter(None, (culprit(frame) for frame in frames if frame.status == FAILED)), None):
+    if (failure.kind is FailureKind.INNER or step.child) and (inner := _inner_culprit(step)):
         return f'"{inner.activity.name}" failed inside it'
     if not values:
         return f"it fails by itself ({failure.error.kind if failure.error else failure.kind})"
     message = str(plain(failure.message))
     where = f' (in {failure.resource.kind} "{failure.resource.name}")' if failure.resource else ""
     return message[:1].lower() + message[1:] + where + " (as users report; not documented)" * failure.reported
+
+
+def _inner_culprit(step: Step) -> Step | None:
+    return next(filter(None, (culprit(frame) for frame in _frames_inside(step) if frame.status == FAILED)), None)
 
 
 def shorten(text: str, most: int = _SHOWN) -> str:
@@ -110,6 +108,40 @@ def verdict(trace: Trace) -> str:
     if missed := unreached(trace):
         return f"{quoted(missed)} never ran, and so did not fail; {trace.stopped or run_verdict(trace.run)}"
     return trace.stopped or run_verdict(trace.run)
+
+
+def first_cause(run: Run) -> str:
+    """Names the innermost step that failed, unless the verdict does, or nothing failed."""
+    steps = [step for step in run.frame.steps if step] if run.frame else []
+    named = culprit(run.frame) if run.frame and run.status == "Failed" else None
+    start = named or next(filter(_holds_a_failure, steps), None)
+    if start is None:
+        return ""
+    *way, last = closure([start], _failed_because_of)
+    if last is named:
+        return ""
+    ahead = next((f', ahead of the Fail activity "{step.activity.name}"' for step in way if _is_fail(step)), "")
+    name = f'"{last.activity.name}" in pipeline "{last.run.pipeline.name}"'
+    return f"The step that failed is {name}{ahead}: {_failure(last)}".removesuffix(": ").removesuffix(".")
+
+
+def _is_fail(step: Step) -> bool:
+    return step.failure is not None and step.failure.kind is FailureKind.FAIL
+
+
+def _failed_because_of(step: Step) -> list[Step]:
+    """One step further in, or for a Fail activity, the nearest failure that it comes after."""
+    if _is_fail(step):
+        holders = closure([step], lambda one: filter(None, [one.frame.container or one.run.caller]))
+        return [one for one in closure(holders, _awaited) if one.failed and one not in holders][:1]
+    if step.failure and step.failure.kind not in (FailureKind.INNER, FailureKind.CHILD):
+        return []
+    inner = _inner_culprit(step) or next(filter(_holds_a_failure, _steps_inside(step)), None)
+    return [inner] if inner else []
+
+
+def _awaited(step: Step) -> list[Step]:
+    return [one for edge in step.activity.edges if edge.source and (one := step.frame.steps[edge.source.index])]
 
 
 def unreached(trace: Trace) -> list[str]:
@@ -164,9 +196,12 @@ def why_unknown(step: Step) -> str:
     return f"the status of {name} is unknown: {step.note or reason(step)}"
 
 
+def _frames_inside(step: Step) -> list[Frame]:
+    return [*step.frames, *([step.child.frame] if step.child and step.child.frame else [])]
+
+
 def _steps_inside(step: Step) -> list[Step]:
-    frames = [*step.frames, *([step.child.frame] if step.child and step.child.frame else [])]
-    return [inner for frame in frames for inner in frame.steps if inner]
+    return [inner for frame in _frames_inside(step) for inner in frame.steps if inner]
 
 
 def obstacle(trace: Trace, activity: Activity) -> str:
@@ -214,19 +249,23 @@ def premises(scenario: Scenario, besides: Scenario) -> list[str]:
 
 
 def _holds_a_failure(step: Step) -> bool:
-    inside = [step]
-    for other in inside:
-        inside += _steps_inside(other)
-    return any(one.failed for one in inside)
+    return any(one.failed for one in closure([step], _steps_inside))
 
 
 def describe_decision(decision: Decision) -> str:
     spec, answer = decision.step.activity.spec, decision.answer
-    term = shorten(decision.condition.term)
     if spec in (IF, UNTIL):
         taken = "true" if answer else "false"
     elif spec is SWITCH:
         taken = "none of the cases" if answer is None else term_of(answer)
     else:
         taken = count(int(answer or 0), "item")
-    return f"{term} is unknown; {'the scenario takes it as' if decision.scripted else 'taken as'} {taken}"
+    how = "the scenario takes it as" if decision.scripted else "taken as"
+    return f"{_open_point(decision.condition)}; {how} {taken}"
+
+
+def _open_point(condition: Unknown) -> str:
+    match condition:
+        case Derived(function="unknown", args=(str(what), value)) if what.startswith("conversion to "):
+            return f"how {shorten(term_of(value))} converts to {what.split()[-1]} is undocumented"
+    return f"{shorten(condition.term)} is unknown"

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from builders import call, copy, for_each, pipeline, save, save_factory, set_variable, web
+from builders import call, copy, fail, for_each, if_, pipeline, save, save_factory, set_variable, web
 from helpers import DEMO, run
 
 SALES = DEMO / "pipeline/Load sales.json"
@@ -16,8 +16,60 @@ def test_timeline_indents_children_and_explains_skips_assumptions_and_the_status
         row.startswith("Build mart") and '"Stock" failed, and the arrow from it is On success' in row for row in rows
     )
     assert any("output.exists is unknown; taken as true" in line for line in lines)
-    assert lines[-1].startswith("Failed after ")
-    assert lines[-1].endswith('"Fail night" failed and nothing follows it.')
+    assert lines[-2].startswith("Failed after ")
+    assert lines[-2].endswith('"Fail night" failed and nothing follows it.')
+    assert lines[-1].startswith('The step that failed is "Merge stock" in pipeline "Load stock", ahead of the Fail')
+
+
+LOAD = 'The step that failed is "Load" in pipeline "Child"'
+
+
+@pytest.mark.parametrize(
+    ("steps", "ending"),
+    [
+        ([call("Run", "Child")], f"{LOAD}: as the scenario says."),
+        ([for_each("Each", "@range(1, 900)", [call("Run", "Child")])], f"{LOAD}: as the scenario says."),
+        ([call("Run", "Child"), copy("Log", "Run:F")], f"{LOAD}: as the scenario says."),
+        ([call("Run", "Child", wait=False)], f"{LOAD}: as the scenario says."),
+        (
+            [call("Run", "Child"), copy("Log", "Run:F"), call("Raise", "Throw", "Log")],
+            f'{LOAD}, ahead of the Fail activity "Stop": as the scenario says.',
+        ),
+        (
+            [call("Run", "Child"), copy("Log", "Run:F"), call("Raise", "Throw")],
+            'The step that failed is "Stop" in pipeline "Throw": a Fail activity always fails.',
+        ),
+        ([copy("Load")], '"Load" failed and nothing follows it.'),
+    ],
+)
+def test_run_ends_by_naming_the_innermost_step_that_failed(tmp_path, steps, ending):
+    child = pipeline(for_each("Loop", "@range(1, 2)", [copy("Load")]), name="Child")
+    root = save_factory(tmp_path, pipeline(*steps), child, pipeline(fail("Stop"), name="Throw"))
+    assert run("simulate", root, "--pipeline", "Main", "--fail", "Load").stdout.splitlines()[-1].endswith(ending)
+
+
+def test_undocumented_condition_is_taken_the_same_way_each_time(tmp_path):
+    first = if_("First", "@add(1, 2)", [copy("Load")])
+    second = if_("Second", "@add(1, 2)", [copy("Merge")], after="First")
+    scenario = json.dumps({"assume": {"First": False}})
+    root = save_factory(tmp_path, pipeline(first, second))
+    result = json.loads(run("simulate", root, "--scenario", scenario, "--format", "json").stdout)
+    assert "Merge" not in result["activities"]
+
+
+@pytest.mark.parametrize("format_", ["text", "json"])
+def test_undocumented_value_is_put_in_words(tmp_path, format_):
+    steps = (
+        if_("Choose", "@concat(pipeline().RunId, 'x')", [copy("Load")]),
+        set_variable("Count", "count", "@add(1, 2)"),
+        web("Send", "Count", body="@concat('Rows: ', toUpper(variables('count')))"),
+    )
+    root = save_factory(tmp_path, pipeline(*steps, variables={"count": "Boolean"}))
+    shown = run("simulate", root, "--inputs", "--format", format_).stdout
+    shown = json.dumps(json.loads(shown), ensure_ascii=False) if format_ == "json" else shown
+    assert "how concat(pipeline().RunId, 'x') converts to Boolean is undocumented; taken as true" in shown
+    assert "Rows: ‹toUpper(‹conversion to Boolean: 3›)›" in shown
+    assert "unknown(" not in shown
 
 
 def test_inputs_show_what_each_step_would_get():

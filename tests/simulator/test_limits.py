@@ -132,7 +132,7 @@ def test_each_circle_is_refused_once_and_the_rest_can_still_run(run):
 
 def test_waived_syntax_error_gives_unknown(run):
     result = run(set_variable("Set", "v", "@concat("), waiveAdmission=True)
-    assert (result["status"], "syntax error" in result["variables"]["v"]) == ("Succeeded", True)
+    assert (result["status"], "does not parse" in result["variables"]["v"]) == ("Succeeded", True)
 
 
 A, P = "variables('a')", "pipeline().parameters.p"

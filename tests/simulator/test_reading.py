@@ -70,7 +70,7 @@ def test_return_value_of_a_call_that_may_not_wait_is_unknown(run):
     child = pipeline(activity("Return", "SetVariable", settings=settings), name="Child")
     keep = set_variable("Keep", "v", "@{activity('Call').output.pipelineReturnValue.rows.a}", "Call")
     assert run(call("Call", "Child"), keep, children=[child])["variables"]["v"] == "1"
-    assert "unknown" in run(call("Call", "Child", wait=None), keep, children=[child])["variables"]["v"]
+    assert "‹the return value" in run(call("Call", "Child", wait=None), keep, children=[child])["variables"]["v"]
 
 
 @pytest.mark.parametrize(("service", "name"), [(SYNAPSE, "Pipeline"), (FABRIC, "PipelineName")])

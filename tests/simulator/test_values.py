@@ -191,7 +191,7 @@ def test_script_that_a_quote_breaks_fails_as_users_report(run):
     [
         ("@dataset().file", "Succeeded", "sales"),
         ("@formatDateTime(utcNow(), 'mm')", "Succeeded", "01"),
-        ("@item()", "Succeeded", "‹unknown('item() in a dataset')›"),
+        ("@item()", "Succeeded", "‹item() in a dataset›"),
         ("@pipeline().RunId", "Succeeded", "‹pipeline().RunId›"),
         ("@pipeline().parameters.file", "Failed", None),
     ],

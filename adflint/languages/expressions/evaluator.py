@@ -7,10 +7,10 @@ from adflint.languages.expressions.functions.table import Function, apply
 from adflint.languages.expressions.parser import Expression
 from adflint.languages.expressions.selectors import select
 from adflint.languages.expressions.syntax import Call, Literal, Node
-from adflint.languages.expressions.values import Unknown, Value, undocumented
+from adflint.languages.expressions.values import FAILING, UNPARSED, Unknown, Value, undocumented
 
 _LARGE = 200
-_FAILED = undocumented("failure")
+_FAILED = undocumented(FAILING)
 _LAZY = frozenset({"if", "and", "or", "coalesce"})
 _NAMED = frozenset({"variables", "activity"})
 
@@ -23,7 +23,7 @@ def evaluate(expression: Expression, context: Context) -> Value:
         vars(fresh).update(vars(error))
         raise fresh
     if expression.root is None:
-        return undocumented("syntax")
+        return undocumented(UNPARSED)
     try:
         return value_of(expression.root, context)
     except ExpressionError as error:
@@ -107,7 +107,7 @@ def _short_circuit(function: Function, node: Call, context: Context) -> Value:
         undecided = None if function.name == "coalesce" else function.name == "and"
         certain = certain and value is undecided
         if value is _FAILED and not any(isinstance(earlier, Unknown) for earlier in args[:-1]):
-            return undocumented("short circuit", *args, type=function.returns)
+            return undocumented(f"{function.name}() with an argument that fails", *args, type=function.returns)
     return apply(function, args, context)
 
 

@@ -38,7 +38,10 @@ class Facts(dict[str, Value]):
 
     def result_of(self, call: Derived) -> Value:
         """Like `value_of`, but a call's term is slow to write, and few facts are about calls."""
-        if not self or (len(self) < _FEW and f"{call.function.lower()}(" not in "".join(self)):
+        if not self:
+            return call
+        opening = "‹" if call.function == "unknown" else f"{call.function.lower()}("
+        if len(self) < _FEW and opening not in "".join(self):
             return call
         return self.value_of(call)
 
@@ -49,7 +52,7 @@ class Facts(dict[str, Value]):
     def mention(self, unknown: Unknown) -> bool:
         """Whether any fact is about this value or a part of it."""
         term, facts = unknown.term.lower(), ")\0".join([*self, ""])
-        return term in facts and any(term + end in facts for end in ".[,)")
+        return term in facts and any(term + end in facts for end in ".[,)›")
 
 
 def length_term(unknown: Unknown) -> str:

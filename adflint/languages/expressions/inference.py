@@ -9,7 +9,16 @@ from adflint.languages.expressions.errors import ExpressionError, Undocumented
 from adflint.languages.expressions.evaluator import value_of
 from adflint.languages.expressions.facts import Facts
 from adflint.languages.expressions.syntax import Node
-from adflint.languages.expressions.values import ANYTHING, Input, InputKind, Shape, Value, type_of, undocumented
+from adflint.languages.expressions.values import (
+    ANYTHING,
+    FAILING,
+    Input,
+    InputKind,
+    Shape,
+    Value,
+    type_of,
+    undocumented,
+)
 
 
 class TypeContext(Context):
@@ -67,7 +76,7 @@ def infer(node: Node, context: TypeContext | None = None) -> Value:
     try:
         return value_of(node, context or TypeContext())
     except ExpressionError:
-        return undocumented("failure")
+        return undocumented(FAILING)
 
 
 def infer_type(node: Node, context: TypeContext | None = None) -> str | None:

@@ -11,6 +11,8 @@ from typing import NamedTuple, TypeAlias
 
 Value: TypeAlias = "str | int | float | bool | list[Value] | dict[str, Value] | Binary | Xml | Unknown | None"
 
+UNPARSED = "an expression that does not parse"
+FAILING = "an expression that fails"
 _LONGEST_TERM = 240
 _KEEP_WORDS = ("trim", "toLower", "toUpper", "string", "coalesce", "uriComponent", "encodeUriComponent", "base64")
 _KEYWORDS = {True: "true", False: "false", None: "null"}
@@ -125,13 +127,20 @@ class Derived(Unknown):
                 key = self.args[1]
                 plain = isinstance(key, str) and key.isidentifier()
                 term = terms[0] + (f".{key}" if plain else f"[{terms[1]}]")
+            elif self.function == "unknown":
+                term = self._in_words(", ".join(terms[1:]))
             else:
                 term = f"{self.function}({', '.join(terms)})"
             if len(term) > _LONGEST_TERM:
                 # None of the text is kept: a cut could leave a part of a secret that is no longer recognised.
-                term = f"{self.function}(...{zlib.crc32(term.encode(errors='replace')):08x})"
+                rest = f"(...{zlib.crc32(term.encode(errors='replace')):08x})"
+                term = self._in_words(rest) if self.function == "unknown" else self.function + rest
             self._term = term
         return self._term
+
+    def _in_words(self, sources: str) -> str:
+        """No expression gives such a value, so it must not look like a call."""
+        return f"‹{self.args[0]}: {sources}›" if sources else f"‹{self.args[0]}›"
 
     @property
     def size(self) -> int:
@@ -142,7 +151,10 @@ class Derived(Unknown):
 
 
 def undocumented(what: str, *sources: Value, type: str | None = None) -> Derived:
-    """An unknown that no scenario could work out. It keeps `sources`, so that they can still be followed."""
+    """An unknown that no scenario could work out. It keeps `sources`, so that they can still be followed.
+
+    Users read `what`, as in `‹conversion to Boolean: 1›`.
+    """
     return Derived("unknown", (what, *sources), type)
 
 
@@ -273,6 +285,11 @@ def _is_wordy(text: str) -> bool:
     return any(map(str.isalnum, text))
 
 
+def _marked(value: Value) -> str:
+    term = without_checksums(term_of(value))
+    return term if isinstance(value, Derived) and value.function == "unknown" else f"‹{term}›"
+
+
 def plain(value: Value) -> Value:
     """The value as JSON can hold it. What is unknown becomes text, with its term between angle quotes."""
     if isinstance(value, list):
@@ -280,9 +297,7 @@ def plain(value: Value) -> Value:
     if isinstance(value, dict):
         return {key: plain(item) for key, item in value.items()}
     if isinstance(value, Unknown):
-        return "".join(
-            part if isinstance(part, str) else f"‹{without_checksums(term_of(part))}›" for part in text_parts(value)
-        )
+        return "".join(part if isinstance(part, str) else _marked(part) for part in text_parts(value))
     if isinstance(value, Binary):
         return f"‹binary {value.content.hex()}›"
     return value.text if isinstance(value, Xml) else value

@@ -18,7 +18,7 @@ def set_variable(simulation: Runtime, step: Step) -> None:
         step.written = simulation.bounded(_return_value(value))
         # Which of several return values the caller gets is undocumented.
         first = step.run.return_value is None
-        step.run.return_value = step.written if first else undocumented("several return values", step.written)
+        step.run.return_value = step.written if first else undocumented("one of several return values", step.written)
     elif variable := _target(step):
         found = type_of(value)
         if variable.type == "array" and found in ("object", "string"):
@@ -42,7 +42,7 @@ def append_variable(simulation: Runtime, step: Step) -> None:
             simulation.spend(len(held) // 1000)
             _store(step, variable, [*held, value])
         else:
-            longer = undocumented("appended", held, value, type="array")
+            longer = undocumented("a list with an item appended", held, value, type="array")
             _store(step, variable, simulation.bounded(longer, is_variable=True))
 
 
