@@ -24,7 +24,7 @@ _HOSTS = (
     *("server", "data source", "host", "url", "serviceendpoint", "accountendpoint", "endpoint", "accountidentifier"),
     *("serviceuri", "serviceurl", "siteurl", "environmenturl", "sasuri", "containeruri", "accountname"),
 )
-_DATABASES = ("database", "initial catalog", "db", "service name", "sid")
+DATABASE_KEYS = ("database", "initial catalog", "db", "service name", "sid")
 # The settings that name the object of a dataset that has no path.
 _OBJECTS = (
     *("collectionName", "collection", "entityName", "objectApiName", "listName", "openHubDestinationName"),
@@ -85,11 +85,11 @@ class Connection:
         scalars = {key.lower(): value for key, value in settings.items() if not isinstance(value, dict | list)}
         written = re.findall(r"([^=;]+)=([^;]*)", spell(scalars.pop("connectionstring", None)))
         pairs = {key.strip().lower(): value.strip() for key, value in written}
-        pairs |= {key: spell(value) for key, value in scalars.items() if key in (*_HOSTS, *_DATABASES, "port")}
+        pairs |= {key: spell(value) for key, value in scalars.items() if key in (*_HOSTS, *DATABASE_KEYS, "port")}
         # What a release fills in is the same in every run, so the linked service's name can stand for it.
         service = factory.find(ResourceKind.LINKED_SERVICE, name)
         varies = bool(service and service.parameters)
-        database, host = (next(filter(None, map(pairs.get, keys)), "") for keys in (_DATABASES, _HOSTS))
+        database, host = (next(filter(None, map(pairs.get, keys)), "") for keys in (DATABASE_KEYS, _HOSTS))
         self.database = spell(store.settings.get("database")) or (database if varies or HOLE not in database else "")
         if type_.lower() == "lakehouse" and not self.database:
             self.database = name

@@ -12,6 +12,7 @@ from adflint.languages.expressions.values import inputs_of
 from adflint.model.factories import Factory
 from adflint.model.memory import memoized
 from adflint.model.pipelines import SKIPPED, SUCCEEDED, Activity, Scope, status_name
+from adflint.model.wording import quoted
 from adflint.proofs.goals import NO_LINES, Goal, Refuted, Remark, Undecided
 from adflint.proofs.prover import Prover, Witness
 from adflint.proofs.search import other_answers
@@ -241,3 +242,9 @@ def _failed(trace: Trace, activity: Activity) -> list[Step]:
 def _worst(steps: list[Step]) -> str:
     """One status for all the iterations of a loop."""
     return status_name(min(steps, key=lambda step: (not step.failed, step.status == SKIPPED)).status)
+
+
+def runs_after_failure(steps: Sequence[str], adverb: str, failing: Sequence[str], where: str = "") -> str:
+    """How `diff` and `--fix` say that a failure leads to other steps. The `adverb` is "now" or "no longer"."""
+    verb = "runs" if len(steps) == 1 else "run"
+    return f"{quoted(steps, most=12)}{where} {adverb} {verb} when {quoted(failing, 'or')} fails"

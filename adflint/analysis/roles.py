@@ -25,6 +25,10 @@ LOG_WORDS = (
     *("log", "logs", "logg*", "logerr*", "errorlog", "etllog", "audit*", "telemetry", "appins*", "monitor*"),
     *_NOTIFY_WORDS,
 )
+# Studio's own names hold these, and they say nothing of a subject.
+GENERIC_WORDS = frozenset(
+    {"copy", "data", "pipeline", "dataset", "execute", "set", "variable", "get", "to", "from", "of"}
+)
 _STATUS_WORDS = ("error*", "fail*", "exception*", "status", "mark", "record", "end", "finish*", "complet*", "close")
 _CLEAN_UP_WORDS = ("delete*", "clean*", "purge", "drop", "remove", "pause", "shutdown", "unlock", "teardown")
 _UNDO_WORDS = ("restore", "rollback", "roll", "revert", "undo", "cancel*", "abort")

@@ -29,6 +29,7 @@ def command(
     Examples:
       adflint diff --base origin/main --format markdown
       adflint diff old-export.json new-export.json
+      adflint diff old-factory/ fabric-workspace/
     """
     if len(paths) not in ((0, 1) if base else (2,)):
         raise click.UsageError("Give two paths, OLD and NEW, or --base and at most one.")

@@ -50,11 +50,11 @@ class End:
     name: str
     via: str
     location: Location = field(compare=False)
-    # Whether all that the step does to it is to delete it.
-    is_deleted: bool = field(compare=False, default=False)
     # Where each column that is written comes from, and in lower case all that the step uses. `*` is any other.
     columns: Mapping[str, Sequence["Source"]] = field(compare=False, default_factory=dict)
     used: frozenset[str] = field(compare=False, default=frozenset({ANY}))
+    # All that the step does to it, which `how` sums up.
+    modes: frozenset[Verb] = field(compare=False, default=frozenset())
 
     @classmethod
     def of(cls, location: Location, how: str = "refers", via: str = "") -> "End":
@@ -72,6 +72,11 @@ class End:
             for column, sources in self.columns.items()
         }
         return replace(self, namespace=namespace, name=name, via=via, columns=columns)
+
+    @property
+    def is_deleted(self) -> bool:
+        """Whether all that the step does to it is to delete it."""
+        return self.modes == {Verb.DELETE}
 
     @property
     def exact(self) -> bool:
@@ -307,12 +312,12 @@ def printed_ends(touched: Accesses, is_copy: bool = False) -> tuple[End, ...]:
         for mode, location, _, via in touched.found:
             is_write = mode in (Verb.WRITE, Verb.CLEAR) or (mode is Verb.DELETE and not is_copy)
             if is_write if how == "writes" else mode == how:
-                end = End(how, location.kind, *location.shown, via, location, mode is Verb.DELETE)
+                end = End(how, location.kind, *location.shown, via, location, modes=frozenset({mode}))
                 if location in touched.used:
                     columns = _columns(touched.written.get(location, Relation())) if is_write else {}
                     end = replace(end, columns=columns, used=frozenset(touched.used[location]))
-                if ends.setdefault((how, end.key), end).is_deleted:
-                    ends[how, end.key] = end
+                first = ends.get((how, end.key), end)
+                ends[how, end.key] = replace(end if first.is_deleted else first, modes=first.modes | {mode})
     return tuple(ends.values())
 
 

@@ -73,19 +73,21 @@ def _uses(name: str, use: OtherUse, ends: Iterable[End]) -> Iterator[OtherUse]:
     return (use._replace(how=how, ends=tuple(fitting)) for how, fitting in by_how.items())
 
 
-def _in_sql(name: str, script: Script, defined: SqlObject, factory: Factory) -> Iterator[OtherUse]:
-    def end(how: str, parts: Sequence[str], kind: Sort = Sort.TABLE) -> End:
-        whole = parts if parts[1:] else (DEFAULT_SCHEMA, *parts)
-        return End.of(Location(kind, Server(()), tuple((part or DEFAULT_SCHEMA,) for part in whole)), how)
+def sql_end(how: str, parts: Sequence[str], kind: Sort = Sort.TABLE) -> End:
+    """A name as SQL writes it, on no server."""
+    whole = parts if parts[1:] else (DEFAULT_SCHEMA, *parts)
+    return End.of(Location(kind, Server(()), tuple((part or DEFAULT_SCHEMA,) for part in whole)), how)
 
+
+def _in_sql(name: str, script: Script, defined: SqlObject, factory: Factory) -> Iterator[OtherUse]:
     tables = defined.tables
-    ends = [end("reads", parts) for parts in tables.reads]
+    ends = [sql_end("reads", parts) for parts in tables.reads]
     makes_a_table = not defined.kind and bool(defined.name.name)
-    ends += [end("refers" if makes_a_table else "writes", parts) for parts in (*tables.writes, *tables.clears)]
+    ends += [sql_end("refers" if makes_a_table else "writes", parts) for parts in (*tables.writes, *tables.clears)]
     functions = (called for called in tables.functions if is_function(factory, called))
-    ends += [end("calls", called[:2], Sort.PROCEDURE) for called in (*tables.calls, *functions)]
+    ends += [sql_end("calls", called[:2], Sort.PROCEDURE) for called in (*tables.calls, *functions)]
     ends += [End.of(file_location(path, Holes()), "reads") for path, _ in tables.files]
-    ends += [end("refers", defined.name[:2])] if defined.kind in ("view", "synonym") else []
+    ends += [sql_end("refers", defined.name[:2])] if defined.kind in ("view", "synonym") else []
     kind, title = (
         defined.kind or ("table" if makes_a_table else "script"),
         str(defined.name) or os.path.basename(script.path),

@@ -26,7 +26,7 @@ class Applied(NamedTuple):
     rule: str
     summary: str
     effect: str
-    lost: Sequence[str]
+    shifts: Sequence[str]
 
 
 class Rewrite(NamedTuple):
@@ -75,7 +75,7 @@ class Fixer:
                         for occurrence, repair, shown in fix.changes:
                             # Another repair of the same fault may have been refused first.
                             self.reasons.pop(occurrence.identity, None)
-                            applied[original].append(Applied(occurrence.rule, repair.summary, shown, fix.lost))
+                            applied[original].append(Applied(occurrence.rule, repair.summary, shown, fix.shifts))
                 # A fix in one pipeline can clear the way for one in a neighbour, so what was refused is tried again.
                 refused = {one.resource_id for one in self.reasons} if sum(map(len, applied.values())) > total else ()
                 pending = [one for one in current if identity_of(one, target.factory).resource_id in refused]
@@ -132,7 +132,7 @@ class Fixer:
         fix, redactor = next(self._fixes(workspace, occurrences, self._unsafe), None), self._report.redactor
         if fix is None or any(redactor.spans(edit.text) for edit in fix.edits):
             return finding
-        summary = "; ".join(dict.fromkeys([*(repair.summary for _, repair, _ in fix.changes), *fix.lost]))
+        summary = "; ".join(dict.fromkeys([*(repair.summary for _, repair, _ in fix.changes), *fix.shifts]))
         return finding._replace(fix=Fix(redactor.text(summary), fix.changes[0][1].unsafe, fix.edits))
 
     def with_reasons(self, report: Report) -> Report:

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from adflint.analysis.failures import Effect
+from adflint.analysis.failures import Effect, runs_after_failure
 from adflint.edits.draft import Draft, NoFix
 from adflint.edits.text import apply_edits, text_edits
 from adflint.graphs.references import possible_users
@@ -49,7 +49,7 @@ class Verified(NamedTuple):
     edits: tuple[Edit, ...]
     changes: list[tuple[Occurrence, Repair, str]]
     # The steps that no longer run after a failure, in sentences.
-    lost: Sequence[str]
+    shifts: Sequence[str]
 
 
 def verify(workspace: Workspace, occurrences: Sequence[Occurrence], repairer: Repairer, unsafe: bool) -> Verified:
@@ -73,20 +73,20 @@ def verify(workspace: Workspace, occurrences: Sequence[Occurrence], repairer: Re
     if isinstance(resource, Pipeline) and isinstance(edited, Pipeline) and not runs_alike:
         # Most refusals are for a message about the very failure that is repaired, and that is quick to find.
         own = [failures.effect(activity) for activity in failures.failing(resource) if activity in subjects]
-        lost_steps(workspace.context, resource, after.context, edited, own)
+        shifted_steps(workspace.context, resource, after.context, edited, own)
     _require_gone(occurrences, after, edited)
     for repair in repairs:
         if repair.doubt and isinstance(edited, Pipeline) and (doubt := repair.doubt(edited, after.context)):
             raise NoFix(doubt)
     _require_nothing_new(workspace, after, resource, edited)
-    lost: list[str] = []
+    shifts: list[str] = []
     if isinstance(resource, Pipeline) and isinstance(edited, Pipeline) and not runs_alike:
         _require_nothing_new_in_neighbours(workspace, after, resource, edited)
         _require_same_work((workspace, resource), after, edited, proofs, repairs)
-        lost = lost_steps(workspace.context, resource, after.context, edited, failures.effects(resource))
+        shifts = shifted_steps(workspace.context, resource, after.context, edited, failures.effects(resource))
     if after.gaps.errors:
         raise NoFix(after.gaps.errors[0].message)
-    return Verified(after, edited, edits, list(zip(occurrences, repairs, shown, strict=True)), lost)
+    return Verified(after, edited, edits, list(zip(occurrences, repairs, shown, strict=True)), shifts)
 
 
 class NeedsUnsafe(NoFix):
@@ -228,17 +228,17 @@ class _Failure(NamedTuple):
     told: tuple[Activity, ...]
 
 
-def lost_steps(
+def shifted_steps(
     before: RuleContext, old: Pipeline, after: RuleContext, new: Pipeline, effects: Sequence[Effect]
 ) -> list[str]:
-    """A sentence for the steps that no longer run after a failure.
+    """Sentences on the steps that no longer run after a failure, and on those that now do.
 
     Raises `NoFix` if somebody who was told of a failure no longer is, or if a step can no longer run at all.
     """
     pending = [
         _Failure(effect.failing, old, (), effect.scenario, effect.notified) for effect in effects if effect.statuses
     ]
-    lost: dict[tuple[Activity, ...], list[str]] = {}
+    shifts: dict[tuple[str, tuple[Activity, ...]], list[str]] = {}
     seen: set[object] = set()
     for failure in pending:
         twin = new if failure.entry is old else failure.entry
@@ -254,18 +254,24 @@ def lost_steps(
             if not step.spec.is_control and step not in seen and not _can_run(step, after):
                 raise NoFix(f'"{step.name}" could no longer run')
             seen.add(step)
-        if work := tuple(activity for activity in gone if not activity.spec.is_control):
-            lost.setdefault(work, []).append(name)
+        had_run = {step.path for step in was.steps if step.ran}
+        come = tuple(one for one in twin.active if now.runs_of(one) and one.name not in had_run and one.name != name)
+        for adverb, steps in (("no longer", gone), ("now", come)):
+            if work := tuple(activity for activity in steps if not activity.spec.is_control):
+                shifts.setdefault((adverb, work), []).append(name)
         # A caller sees only how the run ends, so one failure stands for all that change that in the same way.
         ending = failure.entry, *((trace.status, term_of(trace.run.return_value)) for trace in (was, now))
         if ending[1] != ending[2] and ending not in seen:
             seen.add(ending)
             pending += _in_callers(failure, before)
     return [
-        f"{quoted([activity.name for activity in steps], most=len(steps))}"
-        + (f' in "{steps[0].pipeline.name}"' if steps[0].pipeline is not old else "")
-        + f" no longer {'runs' if len(steps) == 1 else 'run'} when {quoted(list(dict.fromkeys(names)), 'or')} fails"
-        for steps, names in lost.items()
+        runs_after_failure(
+            [step.name for step in steps],
+            adverb,
+            list(dict.fromkeys(names)),
+            f' in "{steps[0].pipeline.name}"' * (steps[0].pipeline not in (old, new)),
+        )
+        for (adverb, steps), names in shifts.items()
     ]
 
 

@@ -1,6 +1,6 @@
 """The files that say what a release sets: parameter files, parameter definitions and stage configurations.
 
-Their values may be secrets, so they are kept out of `properties`, and no message quotes one.
+Their values may be secrets, so they are kept out of `properties`, and no finding quotes one.
 """
 
 import os

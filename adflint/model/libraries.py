@@ -3,13 +3,11 @@
 from functools import cached_property
 from typing import NamedTuple
 
-from adflint.languages.expressions.references import ReadKind
 from adflint.model.deployment import has_token
 from adflint.model.documents import Document, Json, Place, Pointer
 from adflint.model.factories import Factory
 from adflint.model.json import as_object, as_text, dig, lowered
 from adflint.model.memory import memoized
-from adflint.model.pipelines import Activity, Pipeline
 from adflint.model.resources import Resource
 from adflint.service.products import ResourceKind
 
@@ -90,12 +88,4 @@ def bindings(pipeline: Resource) -> list[Binding]:
     return [
         Binding(alias, *(as_text(dig(entry, key)) for key in ("libraryName", "variableName", "type")))
         for alias, entry in as_object(pipeline.properties.get("libraryVariables")).items()
-    ]
-
-
-def readers(pipeline: Pipeline, binding: Binding) -> list[Activity]:
-    """The active activities that read it."""
-    key = ReadKind.LIBRARY, binding.alias.lower()
-    return [
-        step for step in pipeline.active if any((read.kind, read.name.lower()) == key for read in step.references())
     ]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime, time, timedelta
+from heapq import merge
 from itertools import count, dropwhile, islice, pairwise, takewhile, zip_longest
 from typing import NamedTuple
 
@@ -172,18 +173,21 @@ def _times_in_words(times: Sequence[time]) -> str:
     return f"at {listed([f'{at:%H:%M}' for at in times])}"
 
 
-def first_difference(old: Schedule, new: Schedule, since: datetime) -> tuple[datetime, bool] | None:
-    """The first minute in the year from `since` at which only one fires, and whether that is the new one."""
+def first_difference(old: Sequence[Schedule], new: Sequence[Schedule], since: datetime) -> tuple[datetime, bool] | None:
+    """The first minute in the year from `since` at which only one side fires, and whether that is the new one.
+
+    Their ends are left out.
+    """
 
     def is_documented(moment: datetime) -> bool:
         """What the service does with a time that a change of the clocks skips or repeats is not."""
         hours = timedelta(hours=2)
         return all(
-            side.local(moment - hours).utcoffset() == side.local(moment + hours).utcoffset() for side in (old, new)
+            one.local(moment - hours).utcoffset() == one.local(moment + hours).utcoffset() for one in (*old, *new)
         )
 
-    def minutes(schedule: Schedule) -> Iterator[datetime]:
-        in_year = takewhile((since + 366 * _DAY).__gt__, schedule.fires(since))
+    def minutes(side: Sequence[Schedule]) -> Iterator[datetime]:
+        in_year = takewhile((since + 366 * _DAY).__gt__, merge(*(one._replace(end=None).fires(since) for one in side)))
         return (moment.replace(second=0) for moment in in_year if is_documented(moment))
 
     for was, now in islice(zip_longest(minutes(old), minutes(new)), _MOST_COMPARED if old != new else 0):

@@ -19,7 +19,7 @@ def applied(rewrites: Sequence[Rewrite], redactor: Redactor, style: Style, writt
         effects: dict[tuple[str, str], list[str]] = {}
         for other in rewrite.applied:
             effects.setdefault((other.rule, other.summary), []).extend(filter(None, [other.effect]))
-        last = {line: (one.rule, one.summary) for one in rewrite.applied for line in one.lost}
+        last = {line: (one.rule, one.summary) for one in rewrite.applied for line in one.shifts}
         for line, fix in last.items():
             effects[fix].append(line)
         for (rule, summary), listed in effects.items():

@@ -11,7 +11,7 @@ from adflint.accesses.sinks import inserts
 from adflint.accesses.steps import accesses
 from adflint.accesses.texts import shown_text
 from adflint.analysis.reachability import runs_cleanly
-from adflint.analysis.roles import has_word, words
+from adflint.analysis.roles import GENERIC_WORDS, has_word, words
 from adflint.graphs.references import dataset_uses, own_uses
 from adflint.languages.expressions.references import ReadKind
 from adflint.model.documents import Pointer
@@ -41,8 +41,6 @@ from adflint.rules.api import (
 from adflint.service.activity_types import COPY
 
 _Words = tuple[str, ...]
-# Studio's own names hold these, and they say nothing of a subject.
-_GENERIC = frozenset({"copy", "data", "pipeline", "dataset", "execute", "set", "variable", "get", "to", "from", "of"})
 _REPEATS = ("retry", "again", "second", "rerun", "repeat*", "attempt", "try", "pass", "before", "after", "pre", "post")
 _NOT_COMPARED = ("name", "description", "dependsOn", "userProperties", "policy", "state", "onInactiveMarkAs")
 _FOLLOWED = (ResourceKind.DATASET, ResourceKind.PIPELINE)
@@ -135,7 +133,7 @@ def _by_rest(names: Iterable[str]) -> dict[_Words, dict[str, str]]:
     index: dict[_Words, dict[str, str]] = {}
     for name in names:
         for rest, word in _rests(name):
-            if word not in _GENERIC and not word.isdigit():
+            if word not in GENERIC_WORDS and not word.isdigit():
                 index.setdefault(rest, {})[word] = name
     return index
 
@@ -181,7 +179,7 @@ def _twins(scope: Scope, explained: set[Activity | None], context: RuleContext) 
             for other in scope.activities
         )
         differing = {word for word in set(words(step.name)) ^ set(words(twin.name)) if len(word) > 1}
-        is_meant = is_between or not differing - _GENERIC or has_word(differing, _REPEATS)
+        is_meant = is_between or not differing - GENERIC_WORDS or has_word(differing, _REPEATS)
         if not is_meant and all(runs_cleanly(one) and context.roles.works(one) for one in (twin, step)):
             yield Violation(
                 level=WARNING,

@@ -4,8 +4,10 @@ from bisect import bisect
 from collections.abc import Iterator
 
 from adflint.graphs.references import Use, uses
+from adflint.graphs.valueflow import readers_of
+from adflint.languages.expressions.references import ReadKind
 from adflint.model.deployment import has_token, is_set_at_deployment
-from adflint.model.libraries import bindings, readers
+from adflint.model.libraries import bindings
 from adflint.model.wording import did_you_mean, nearest
 from adflint.rules.api import (
     ERROR,
@@ -90,7 +92,7 @@ def _unbound(pipeline: Pipeline, factory: Factory) -> Iterator[Violation]:
             remedy = "Commit the library, or choose another on the pipeline's Library variables tab."
         else:
             continue
-        steps = readers(pipeline, binding)
+        steps = readers_of(pipeline, ReadKind.LIBRARY, binding.alias)
         harm = (
             f'"{steps[0].name}" cannot read "{binding.alias}"'
             if steps

@@ -238,6 +238,6 @@ def test_the_ends_of_the_calendar(start, unit):
 
 def test_schedules_are_compared_by_their_times():
     last, thirty_first = (schedule_of(timed("Month", {"monthDays": [day]})) for day in (-1, 31))
-    assert first_difference(last, thirty_first, RELEASED) == (datetime(2027, 2, 28, 12, 25, tzinfo=UTC), False)
+    assert first_difference([last], [thirty_first], RELEASED) == (datetime(2027, 2, 28, 12, 25, tzinfo=UTC), False)
     listed, even = schedule_of(timed("Day", {"minutes": [25]})), schedule_of(fabric("Cron", interval=60))
-    assert first_difference(listed, even, RELEASED) is None
+    assert first_difference([listed], [even], RELEASED) is None

@@ -27,7 +27,7 @@ _RUN = re.compile(r"[A-Za-z0-9]{16,}")
 
 
 class About(StrEnum):
-    """What a change is about, the most telling first."""
+    """What a change is about."""
 
     FAILURE = "failure"
     CALLER = "caller"
@@ -43,13 +43,45 @@ class ChangeScope(IntEnum):
     CONTROL = auto()
 
 
+class Rank(IntEnum):
+    """The order in which the changes of a definition are told."""
+
+    # That it is new, removed or renamed.
+    HEADLINE = auto()
+    # Work that no longer happens.
+    WORK = auto()
+    DATA = auto()
+    FAILURE = auto()
+    # Values that mean something else.
+    MEANING = auto()
+    START = auto()
+    # Retries, limits and secure flags.
+    POLICY = auto()
+    EDIT = auto()
+
+
 class Change(NamedTuple):
-    """Each of `lines` starts with - or +, but for a last one that counts the rest."""
+    """Each of `lines` starts with - or +, but for a last one that counts the rest.
+
+    `subject` names the activity that it is about. An edit of a setting has its `path`, and its old and new `values`.
+    """
 
     text: str
     lines: tuple[str, ...] = ()
     about: About = About.DEFINITION
     scope: ChangeScope = ChangeScope.CONTROL
+    rank: Rank = Rank.EDIT
+    subject: str = ""
+    path: str = ""
+    values: tuple[Json, ...] = ()
+
+
+def effect(text: str, rank: Rank = Rank.DATA, subject: str = "", about: About = About.EFFECT) -> Change:
+    return Change(text, (), about, ChangeScope.NAME, rank, subject)
+
+
+def headline(text: str, lines: tuple[str, ...] = ()) -> Change:
+    return Change(text, lines, scope=ChangeScope.NAME, rank=Rank.HEADLINE)
 
 
 class Viewer:
@@ -98,7 +130,7 @@ class Viewer:
                     f"{sign} {f'{at + 1}: ' * numbered}{_around_change(line, twin or '')}"
                     for at, line, twin in zip_longest(places, own, other[: len(own)])
                 ]
-        return _first(found)
+        return first_lines(found)
 
 
 def _random_parts(text: str) -> Iterator[Stretch]:
@@ -143,18 +175,19 @@ def _around_change(line: str, twin: str) -> str:
     return "..." * bool(start) + clipped(line[start:])
 
 
-def _first(lines: list[str]) -> tuple[str, ...]:
+def first_lines(lines: Sequence[str], most: int = _MOST_LINES) -> tuple[str, ...]:
     """Both versions get their share of the room."""
-    if len(lines) <= _MOST_LINES:
+    if len(lines) <= most:
         return tuple(lines)
+    share = most // len({line[0] for line in lines})
     seen: Counter[str] = Counter()
     kept = []
     for line in lines:
         seen[line[0]] += 1
-        kept += [line] if seen[line[0]] <= _MOST_LINES // 2 else []
+        kept += [line] if seen[line[0]] <= share else []
     return *kept, f"and {count(len(lines) - len(kept), 'more line')}"
 
 
-def clipped(text: str) -> str:
-    text = re.sub(r"\s*[\r\n]\s*|\t+", " ", text[: 4 * _WIDTH])
-    return text if len(text) <= _WIDTH else f"{text[:_WIDTH]}..."
+def clipped(text: str, width: int = _WIDTH) -> str:
+    text = re.sub(r"\s*[\r\n]\s*|\t+", " ", text[: 4 * width])
+    return text if len(text) <= width else f"{text[:width]}..."

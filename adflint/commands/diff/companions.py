@@ -1,30 +1,29 @@
-"""What a factory runs or has beside it, and no rule checks: procedures, notebooks and Studio's other definitions."""
+"""What a factory runs or has beside it, and no rule checks: SQL, notebooks and Studio's other definitions."""
 
 import os
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from itertools import pairwise
 from typing import NamedTuple
 
-from adflint.commands.diff.changes import Change, Viewer
-from adflint.commands.diff.pairs import paired
-from adflint.commands.diff.settings import leaves, own_settings, setting_changes
+from adflint.commands.diff.settings import leaves, own_settings
+from adflint.commands.diff.tables import Loss, losses_in
 from adflint.languages.errors import NotUnderstood
-from adflint.languages.sql.lexer import RESERVED, Kind, Token, tokens
+from adflint.languages.sql.lexer import RESERVED, Kind, Token, tokens, ungrouped
+from adflint.languages.sql.objects import SqlObject, read_objects
 from adflint.languages.sql.procedures import Parameter, read_procedures
 from adflint.model.documents import Json, ReadError
 from adflint.model.json import as_object, as_text, dig
 from adflint.model.resources import Resource
-from adflint.model.wording import quoted
-from adflint.secrets.code import Code, code_of
 from adflint.service.products import ResourceKind
 from adflint.sources.code.notebooks import DATABRICKS_HEADER, Cell, databricks_cells, fabric_cells, json_cells
-from adflint.sources.code.sql_files import read_sql
+from adflint.sources.code.sql_files import holds_sql, read_sql
 from adflint.sources.definitions.contents import stem_of
 from adflint.sources.discovery.layouts import OTHER_FOLDERS
 from adflint.sources.files.json import parse_document
 from adflint.sources.files.trees import read_bytes, read_document
 
-PROCEDURE = "procedure"
+PROCEDURE, SCRIPT = "procedure", "script"
 _NOT_SETTINGS = ("cells", "metadata", "nbformat", "nbformat_minor")
 
 
@@ -43,12 +42,15 @@ class Companion(NamedTuple):
     parameters: tuple[Parameter, ...] = ()
     unread: bool = False
     cells: Sequence[Cell] = ()
+    defined: SqlObject | None = None
+    # What the statements of a script take away.
+    losses: Sequence[Loss] = ()
 
 
 def read_companions(file: str, place: str) -> tuple[list[Companion], Hashable]:
     """Those of a file, and whatever else it holds. `place` is its path in both versions. Raises `ReadError`."""
     if file.lower().endswith(".sql"):
-        return _procedures(read_sql(file, place), file)
+        return _sql(read_sql(file, place), file, place)
     if not file.lower().endswith((".json", ".ipynb", ".platform", ".py")):
         return [], read_bytes(file, place).replace(b"\r\n", b"\n")
     document, folder = read_document(file), os.path.dirname(file)
@@ -68,7 +70,8 @@ def read_companions(file: str, place: str) -> tuple[list[Companion], Hashable]:
         kind = os.path.basename(folder) if kind == "managedVirtualNetwork" else kind
         if kind == ResourceKind.NOTEBOOK:
             return [_defined_notebook(name, place, file, as_object(whole.get("properties")))], None
-        return [Companion(kind, name, place, file, settings=own_settings(as_object(whole.get("properties"))))], None
+        script = Companion(kind, name, place, file, settings=own_settings(as_object(whole.get("properties"))))
+        return [script, *_made_by_a_script(file, place)] if holds_sql(file) else [script], None
     return [], frozenset(map(repr, leaves({"value": whole}, {}).items()))
 
 
@@ -98,22 +101,52 @@ def _notebook(name: str, key: str, file: str, cells: list[Cell]) -> Companion:
     return Companion(ResourceKind.NOTEBOOK, name, key, file, code, meaning, cells=cells)
 
 
-def _procedures(text: str, file: str) -> tuple[list[Companion], Hashable]:
+def _made_by_a_script(file: str, place: str) -> list[Companion]:
+    """The lines of a Synapse script are told with the script."""
+    with suppress(ReadError):
+        return [one._replace(code="") for one in _sql(read_sql(file, place), file, place)[0]]
+    return []
+
+
+def _sql(text: str, file: str, place: str) -> tuple[list[Companion], Hashable]:
     found, rest = [], []
     try:
+        every = list(read_objects(text))
         ends = [token.start for token in tokens(text) if token.kind is Kind.GO]
         for start, end in pairwise([0, *ends, len(text)]):
             batch = text[start:end]
-            meaning = tuple(_sense(token, batch) for token in tokens(batch) if token.kind is not Kind.GO)
-            defined = read_procedures(batch, file)
-            if len(defined) == 1 and not defined[0].doubt:
-                name = defined[0].name
-                found.append(Companion(PROCEDURE, str(name), name.key, file, batch, meaning, {}, defined[0].parameters))
-            elif meaning:
-                rest.append(meaning)
+            procedures, objects = read_procedures(batch, file), list(read_objects(batch))
+            # A table is there twice: as itself, and as the statement that makes it.
+            named = [defined for defined in objects if defined.kind]
+            if len(procedures) == 1 and not procedures[0].doubt:
+                name, meaning = procedures[0].name, _meaning(tokens(batch), batch)
+                own = Companion(PROCEDURE, str(name), name.key, file, batch, meaning, {}, procedures[0].parameters)
+                found.append(own._replace(defined=next(iter(named), None)))
+            elif procedures:
+                rest.append(_meaning(tokens(batch), batch))
+            else:
+                found += [_object(defined, batch, file) for defined in named]
+                rest += [
+                    _meaning(ungrouped(loose.body), batch) for loose in objects if not (loose.kind or loose.name.name)
+                ]
     except NotUnderstood as doubt:
         raise ReadError(file, str(doubt)) from None
-    return found, tuple(rest) or None
+    if losses := tuple(losses_in(every)):
+        found.append(Companion(SCRIPT, place, place, file, meaning=losses, losses=losses))
+    return found, tuple(filter(None, rest)) or None
+
+
+def _object(defined: SqlObject, batch: str, file: str) -> Companion:
+    """Its name is no part of its meaning, so that it is known when it is renamed."""
+    flat = list(ungrouped(defined.body))
+    end = batch.find("\n", max(token.start for token in flat)) if flat else -1
+    kind = "SQL " * (defined.kind in ("trigger", "source")) + defined.kind
+    code = batch[defined.start : end if end > 0 else None]
+    return Companion(kind, str(defined.name), defined.name.key, file, code, _meaning(flat, batch), defined=defined)
+
+
+def _meaning(some: Iterable[Token], text: str) -> tuple[Hashable, ...]:
+    return tuple(_sense(token, text) for token in some if token.kind is not Kind.GO and token.key != ";")
 
 
 def _sense(token: Token, text: str) -> Hashable:
@@ -123,48 +156,3 @@ def _sense(token: Token, text: str) -> Hashable:
     name = token.text.lower()
     is_plain = token.kind is not Kind.QUOTED or (name.isidentifier() and name not in RESERVED)
     return name if is_plain else (token.kind, name)
-
-
-def companion_changes(
-    old: Iterable[Companion], new: Iterable[Companion], viewer: Viewer
-) -> Iterator[tuple[Companion | None, Companion | None, list[Change]]]:
-    """Each that differs, with its other version."""
-    sides = list(old), list(new)
-    both = [*sides[0], *sides[1]]
-    before, after = range(len(sides[0])), range(len(sides[0]), len(both))
-    twins = paired(
-        before,
-        after,
-        lambda at: (both[at].kind, both[at].key, both[at].meaning),
-        lambda at: (both[at].kind, both[at].key),
-        lambda at: (both[at].kind, both[at].name.lower()),
-        lambda at: (both[at].kind, both[at].meaning) if both[at].meaning else None,
-    )
-    for at in before:
-        one, twin = both[at], both[twins[at]] if at in twins else None
-        if told := list(_changes(one, twin, viewer)) if twin else [Change("it is removed")]:
-            yield one, twin, told
-    kept = set(twins.values())
-    yield from ((None, both[at], [Change("it is new")]) for at in after if at not in kept)
-
-
-def _changes(old: Companion, new: Companion, viewer: Viewer) -> Iterator[Change]:
-    if old.unread or new.unread:
-        return
-    if old.name.lower() != new.name.lower():
-        yield Change(f'it is renamed from "{old.name}"')
-    viewer = viewer.knowing([old.settings, new.settings])
-    viewer = viewer.reading(Code.SQL, old.code, new.code) if old.kind == PROCEDURE else viewer
-    for code in Code:
-        viewer = viewer.reading(code, *(cell.text for cell in (*old.cells, *new.cells) if code_of(cell) is code))
-    before, after = ({parameter.name.lower(): parameter for parameter in side.parameters} for side in (old, new))
-    if gone := [f"@{parameter.name}" for key, parameter in before.items() if key not in after]:
-        yield Change(f"it no longer takes {quoted(gone)}")
-    for required, verb in ((True, "needs"), (False, "takes")):
-        known = {key for key, parameter in before.items() if parameter.is_required or not required}
-        if come := [f"@{one.name}" for key, one in after.items() if key not in known and one.is_required == required]:
-            yield Change(f"it now {verb} {quoted(come)}")
-    if old.meaning != new.meaning:
-        lines = viewer.lines(old.code, new.code, False)
-        yield Change("its code changed" if lines else "its code changed only in its indentation or spacing", lines)
-    yield from setting_changes(leaves({**old.settings}, {}), leaves({**new.settings}, {}), viewer)

@@ -1,37 +1,33 @@
 """What changed in behaviour between two versions of a factory."""
 
 import os
-from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping
-from itertools import chain
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from adflint.commands.diff.changes import About, Change, ChangeScope, Viewer
-from adflint.commands.diff.companions import companion_changes
-from adflint.commands.diff.definitions import arrival, edited_while_off, resource_changes
-from adflint.commands.diff.failures import FailureChanges
+from adflint.commands.diff.changes import About, Change, Rank, Viewer
+from adflint.commands.diff.code import CodeChanges
+from adflint.commands.diff.factories import Pair
 from adflint.commands.diff.files import FileChanges, Version
-from adflint.commands.diff.libraries import reader_changes
-from adflint.commands.diff.places import Places, has_moved, place_changes
+from adflint.commands.diff.migration import NEVER_COMPARED, Migration, Move, are_of_two_products
 from adflint.commands.diff.renames import Twins
-from adflint.graphs.references import Use, reference_graph
+from adflint.graphs.references import ReferenceGraph, Use
 from adflint.linter.check import Report, check, read
 from adflint.linter.config import Settings
-from adflint.linter.workspace import Progress, Workspace, silently
+from adflint.linter.workspace import Progress, silently
 from adflint.model.factories import Factory
 from adflint.model.findings import Finding, Identity, Level, Occurrence
 from adflint.model.gaps import Gap, GapKind, Gaps, of_kind, redacted
-from adflint.model.pipelines import Activity, Pipeline
+from adflint.model.pipelines import Activity
 from adflint.model.resources import Resource
 from adflint.model.wording import count, quoted
-from adflint.rules.api import RuleContext
 from adflint.secrets.redaction import Redactor
 from adflint.service.products import ResourceKind
 from adflint.sources.discovery.load import Loaded, Target
 from adflint.sources.files.git import checked_out, repository_root
 
 _Fault = tuple[Identity, Level]
-_Contexts = tuple[RuleContext, RuleContext]
+_Side = tuple[Version, Report]
 
 
 class ResourceChange(NamedTuple):
@@ -44,6 +40,7 @@ class ResourceChange(NamedTuple):
     text: str
     lines: tuple[str, ...] = ()
     used_by: str = ""
+    rank: Rank = Rank.EDIT
 
 
 class Difference(NamedTuple):
@@ -54,6 +51,8 @@ class Difference(NamedTuple):
     pipelines: int
     # The check of the new version, which has the proofs of what is added.
     report: Report | None = None
+    # Set if the two are of different products.
+    move: Move | None = None
 
     @property
     def errors(self) -> list[Gap]:
@@ -94,44 +93,63 @@ def _compare(old: Version, new: Version, settings: Settings, progress: Progress)
         return Difference([], [], [], errors, 0)
     settings = settings._replace(baseline=None)
     was, now = check(old.loaded, settings, progress), check(new.loaded, settings, progress)
+    redactor = Redactor([*old.loaded.targets, *new.loaded.targets])
+    is_move = are_of_two_products(old.loaded.targets, new.loaded.targets)
+    found = (_of_a_move if is_move else _of_versions)((old, was), (new, now), settings, Viewer(redactor), progress)
+    # The service's complaint about an expression may quote a part of it.
+    changes = [change._replace(text=redactor.text(change.text)) for change in _in_order(found.changes, is_move)]
+    gaps = redacted([*_gaps_of_checks(old, new, changes), *sorted(set(found.gaps))], redactor.text)
+    return found._replace(changes=list(dict.fromkeys(changes)), gaps=gaps, report=now)
+
+
+def _in_order(changes: list[ResourceChange], by_rank: bool) -> list[ResourceChange]:
+    """The definitions with an effect come first, or with `by_rank` those with the gravest."""
+    gravest: dict[tuple[str, ...], Rank] = {}
+    for change in changes:
+        rank = change.rank if by_rank or change.rank is Rank.EDIT else Rank.HEADLINE
+        gravest[change[:3]] = min(rank, gravest.get(change[:3], rank))
+    return sorted(
+        changes,
+        key=lambda one: (
+            one.factory,
+            gravest[one[:3]],
+            one.kind != ResourceKind.PIPELINE,
+            one.kind,
+            one.resource.lower(),
+            one.rank,
+        ),
+    )
+
+
+def _listed(found: Mapping[Resource, list[Change]], graph: ReferenceGraph, label: str = "") -> Iterator[ResourceChange]:
+    for one, all_told in found.items():
+        # What still names a removed definition is found under its name in the new version.
+        users = _in_words(graph.used_by(one))
+        yield from (
+            ResourceChange(label, one.kind, one.name, told.about, told.text, told.lines, users, told.rank)
+            for told in all_told
+        )
+
+
+def _of_versions(before: _Side, after: _Side, settings: Settings, viewer: Viewer, progress: Progress) -> Difference:
+    (old, was), (new, now) = before, after
     # Two single factories are each other's versions, wherever they lie.
     single = len(old.loaded.targets) == len(new.loaded.targets) == 1
-    before, after = (
+    earlier, later = (
         {"" if single else _name(one.factory, side.path): one for one in side.loaded.targets} for side in (old, new)
     )
-    redactor = Redactor([*old.loaded.targets, *new.loaded.targets])
-    viewer, nothing = Viewer(redactor), Target(Factory("", ()), ())
-    workspaces = {workspace.factory: workspace for report in (was, now) for workspace in report.workspaces.values()}
+    nothing = Target(Factory("", ()), ())
     changes: list[ResourceChange] = []
-    uncompared: list[Gap] = []
+    gaps: list[Gap] = []
     named: dict[Factory, tuple[str, Twins]] = {}
-    for name in sorted(before | after):
-        pair = _Pair(before.get(name, nothing), after.get(name, nothing), name * (len(before | after) > 1))
-        changes += pair.changes(viewer, workspaces, progress)
-        uncompared += [Gap(GapKind.UNCOMPARED, new.place(one.document.path), why) for one, why in pair.uncompared]
+    for name in sorted(earlier | later):
+        pair = Pair(earlier.get(name, nothing), later.get(name, nothing), settings, viewer)
+        changes += _listed(pair.changes(progress), pair.graph, name * (len(earlier | later) > 1))
+        gaps += [Gap(GapKind.UNCOMPARED, new.place(one.document.path), why) for one, why in pair.uncompared]
         named |= dict.fromkeys((pair.twins.old, pair.twins.new), (name, pair.twins))
     files = FileChanges(old, new)
-    for earlier, later, told in companion_changes(*files.companions, viewer):
-        if one := later or earlier:
-            if not (earlier and later) and (old if later else new).defines(one):
-                what, side = ("a new version", new) if later else ("lost its version", old)
-                told = [Change(f"it has {what} in {side.place(one.file)}")]
-            users = _in_words(new.users_of(one) or (old.users_of(one) if not later else []))
-            changes += [
-                ResourceChange("", one.kind, one.name, each.about, each.text, each.lines, users) for each in told
-            ]
-    order = list(About)
-    changes.sort(
-        key=lambda resource_change: (
-            resource_change.factory,
-            resource_change.kind != ResourceKind.PIPELINE,
-            resource_change.kind,
-            resource_change.resource.lower(),
-            order.index(resource_change.about),
-        )
-    )
-    # The service's complaint about an expression may quote a part of it.
-    changes = [change._replace(text=redactor.text(change.text)) for change in changes]
+    for kind, name, users, told in CodeChanges(old, new, settings, viewer).between(*files.companions):
+        changes.append(ResourceChange("", kind, name, told.about, told.text, told.lines, _in_words(users), told.rank))
 
     def old_faults(one: Occurrence) -> list[_Fault]:
         name, twins = named[was.workspaces[one.resource].factory]
@@ -140,13 +158,37 @@ def _compare(old: Version, new: Version, settings: Settings, progress: Progress)
     def new_faults(one: Occurrence) -> list[_Fault]:
         return [(one.identity._replace(factory=named[now.workspaces[one.resource].factory][0]), one.level)]
 
+    added, resolved = _only_in(now, new_faults, was, old_faults), _only_in(was, old_faults, now, new_faults)
+    return Difference(changes, added, resolved, [*gaps, *files.uncompared], len(now.pipelines))
+
+
+def _of_a_move(before: _Side, after: _Side, settings: Settings, viewer: Viewer, progress: Progress) -> Difference:
+    (old, was), (new, now) = before, after
+    migration = Migration(old.loaded.targets, new.loaded.targets, viewer)
+    pair = Pair(*migration.form.targets, settings, viewer)
+    changes = list(_listed(migration.changes(pair.changes(progress)), pair.graph))
+    gaps = [
+        Gap(GapKind.UNCOMPARED, new.place(one.document.path), why)
+        for one, why in (*pair.uncompared, *migration.uncompared)
+    ]
+    names = migration.form.names
+
+    def faults(one: Occurrence) -> list[_Fault]:
+        """The settings of a fault have other names in each product."""
+        return [
+            (Identity(one.rule, "", names.get(one.resource, one.resource.name), one.identity.activity, ""), one.level)
+        ]
+
+    # What has not moved is not repaired.
+    resolved = [finding for finding in _only_in(was, faults, now, faults) if finding.resource in names]
+    added = [one for one in _only_in(now, faults, was, faults) if one.resource.name not in migration.move.only_new]
     return Difference(
-        list(dict.fromkeys(changes)),
-        _only_in(now, new_faults, was, old_faults),
-        _only_in(was, old_faults, now, new_faults),
-        redacted([*_gaps_of_checks(old, new, changes), *sorted({*uncompared, *files.uncompared})], redactor.text),
-        len(now.pipelines),
-        now,
+        changes,
+        added,
+        resolved,
+        [*gaps, Gap(GapKind.UNCOMPARED, ".", NEVER_COMPARED)],
+        len(migration.form.pairs),
+        move=migration.move,
     )
 
 
@@ -185,77 +227,6 @@ def _only_in(
                 changed.append(copy._replace(message=report.redactor.text(own[0].message)) if partly else copy)
         found += [first._replace(copies=tuple(changed[1:])) for first in changed[:1]]
     return found
-
-
-class _Pair:
-    """Two versions of one factory. `uncompared` grows as its changes are found."""
-
-    def __init__(self, old: Target, new: Target, label: str) -> None:
-        self.twins = Twins(old.factory, new.factory)
-        self.uncompared: list[tuple[Resource, str]] = []
-        self._label = label
-        self._asked = [one for one in (*old.resources, *new.resources) if one.kind is not ResourceKind.DEPLOYMENT]
-        self._earlier = {twin: resource for resource, twin in self.twins.resources.items()}
-        self._graph = reference_graph(new.factory)
-        self._old = set(old.resources)
-
-    def changes(
-        self, viewer: Viewer, workspaces: Mapping[Factory, Workspace], progress: Progress
-    ) -> Iterator[ResourceChange]:
-        resources = dict.fromkeys(self.twins.resources.get(resource, resource) for resource in self._asked)
-        found = {resource: list(self._own(resource, viewer)) for resource in resources}
-        scopes = {one: max(each.scope for each in told) for one, told in found.items() if told and one in self._earlier}
-        if edited := {resource: reach for resource, reach in scopes.items() if reach > ChangeScope.NAME}:
-            old, new = workspaces[self.twins.old], workspaces[self.twins.new]
-            failures = self._failures(edited, (old.context, new.context), progress)
-            for one, told in chain(self._places(edited, old, new, viewer), failures):
-                found.setdefault(one, []).append(told)
-        for one, all_told in found.items():
-            # What still names a removed definition is found under its name in the new version.
-            users = _in_words(self._graph.used_by(one)) if all_told else ""
-            for told in all_told:
-                yield ResourceChange(self._label, one.kind, one.name, told.about, told.text, told.lines, users)
-
-    def _own(self, one: Resource, viewer: Viewer) -> Iterator[Change]:
-        if not (old := self._earlier.get(one)):
-            yield Change("it is removed") if one in self._old else arrival(one)
-            return
-        if old.name.lower() != one.name.lower():
-            yield Change(f'it is renamed from "{old.name}"', scope=ChangeScope.NAME)
-        yield from resource_changes(old, one, self.twins, viewer)
-        if isinstance(old, Pipeline) and isinstance(one, Pipeline):
-            yield from reader_changes(old, one, self.twins, viewer)
-        if isinstance(old, Pipeline) and (names := edited_while_off(old, self.twins)):
-            self.uncompared.append((one, f'settings changed in what is switched off in "{one.name}": {quoted(names)}'))
-
-    def _places(
-        self, edited: Collection[Resource], was: Workspace, now: Workspace, viewer: Viewer
-    ) -> Iterator[tuple[Resource, Change]]:
-        datasets = dict.fromkeys(resource for resource in edited if has_moved(self._earlier[resource], resource))
-        # The configuration may know a renamed linked service only by its new name.
-        mapped = now.settings.linked_services
-        services = (pair for pair in self.twins.resources.items() if pair[0].kind is ResourceKind.LINKED_SERVICE)
-        earlier = {one.name.lower(): known for one, twin in services if (known := mapped.get(twin.name.lower()))}
-        places = Places(was.context.prover, {**mapped, **earlier}), Places(now.context.prover, mapped)
-        for old, new in self._both([*edited, *(use.user for one in datasets for use in self._graph.used_by(one))]):
-            yield from ((new, told) for told in place_changes(places, old, new, self.twins, datasets, viewer))
-
-    def _failures(
-        self, edited: Mapping[Resource, ChangeScope], contexts: _Contexts, progress: Progress
-    ) -> Iterator[tuple[Resource, Change]]:
-        steered = dict.fromkeys(new for _, new in self._both(edited) if edited[new] is ChangeScope.CONTROL)
-        # A caller's own failures can play out differently too, if its handler is a pipeline that changed.
-        pairs = self._both([*edited, *(call.pipeline for one in steered for call in self._graph.callers(one))])
-        failures = FailureChanges(pairs, steered, self.twins, [rule_context.roles for rule_context in contexts])
-        yield from failures.find(progress)
-        for one, names in failures.unsettled.items():
-            failing = quoted(list(dict.fromkeys(names)), "or")
-            self.uncompared.append((one, f'the search gave up on what a failure of {failing} now does in "{one.name}"'))
-
-    def _both(self, resources: Iterable[Resource]) -> list[tuple[Pipeline, Pipeline]]:
-        """The pipelines among them that have an old version, each after that."""
-        pairs = ((self._earlier.get(resource), resource) for resource in dict.fromkeys(resources))
-        return [(old, new) for old, new in pairs if isinstance(old, Pipeline) and isinstance(new, Pipeline)]
 
 
 def _in_words(users: Iterable[Use | Activity]) -> str:

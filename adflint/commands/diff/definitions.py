@@ -1,29 +1,34 @@
 """How two versions of a resource differ: in their settings, activities, arrows and cases."""
 
+import re
 from collections.abc import Iterator, Mapping
+from functools import partial
 
-from adflint.commands.diff.changes import About, Change, ChangeScope, Viewer, clipped
+from adflint.commands.diff.changes import Change, ChangeScope, Rank, Viewer, clipped, effect
 from adflint.commands.diff.flows import flow_changes
 from adflint.commands.diff.libraries import library_changes
 from adflint.commands.diff.pairs import paired
 from adflint.commands.diff.renames import Twins, arrows
-from adflint.commands.diff.schedules import time_changes, times_in_words
-from adflint.commands.diff.settings import Names, activity_settings, leaves, own_settings, setting_changes
+from adflint.commands.diff.schedules import time_changes
+from adflint.commands.diff.settings import (
+    Names,
+    activity_settings,
+    leaves,
+    notable,
+    own_settings,
+    setting_changes,
+    setting_lines,
+)
 from adflint.graphs.references import reference_graph, trigger_targets
+from adflint.model.documents import Json
 from adflint.model.libraries import Library
 from adflint.model.pipelines import Activity, Pipeline, Scope, arrow_name
 from adflint.model.resources import Resource
-from adflint.model.triggers import is_started, is_stopped
+from adflint.model.triggers import is_started, schedule_of
 from adflint.model.wording import quoted
 from adflint.service.products import ResourceKind
 from adflint.sources.code.data_flows import data_flow
 from adflint.validation.admission import refusals
-
-
-def arrival(new: Resource) -> Change:
-    started = [use.name for use in trigger_targets(new)] if new.kind is ResourceKind.TRIGGER else []
-    verb = "would start" if is_stopped(new) else "starts"
-    return Change(f"it is new, and {verb} {quoted(started)} {times_in_words(new)}".strip() if started else "it is new")
 
 
 def resource_changes(old: Resource, new: Resource, twins: Twins, viewer: Viewer) -> Iterator[Change]:
@@ -40,6 +45,7 @@ def resource_changes(old: Resource, new: Resource, twins: Twins, viewer: Viewer)
     before, after = leaves(own_settings(twins.settings(old)), names), leaves(own_settings(new.properties), {})
     if new.kind is ResourceKind.TRIGGER:
         yield from _trigger_changes(old, new, twins)
+        before, after = _not_told_as_effects(old, new, before, after)
     yield from setting_changes(before, after, viewer)
     if isinstance(old, Pipeline) and isinstance(new, Pipeline):
         yield from _pipeline_changes(old, new, twins, viewer)
@@ -51,9 +57,18 @@ def edited_while_off(old: Pipeline, twins: Twins) -> list[str]:
     return [twin.name for activity, twin in pairs if any(_activity_changes(activity, twin, twins, Viewer()))]
 
 
+def _not_told_as_effects(old: Resource, new: Resource, *sides: dict[str, Json]) -> list[dict[str, Json]]:
+    """The settings of two versions of a trigger, without those that an effect puts in words."""
+    said = " ".join(change.text for change in time_changes(old, new))
+    told = [r"pipelines?\b.*\bpipelineReference\."] + [r"(?:recurrence\.)?end(?:Date)?Time$"] * (" ends" in said)
+    if " runs " in said and schedule_of(old) and schedule_of(new):
+        told.append(r"(?:recurrence\.)?(?:interval|schedule|timeZone|localTimeZoneId|times|weekdays|occurrence)\b")
+    return [{path: leaf for path, leaf in side.items() if not re.match("|".join(told), path)} for side in sides]
+
+
 def _trigger_changes(old: Resource, new: Resource, twins: Twins) -> Iterator[Change]:
     if is_started(old) != is_started(new):
-        yield Change(f"it is now {'started' if is_started(new) else 'stopped'}", about=About.EFFECT)
+        yield effect(f"it is now {'started' if is_started(new) else 'stopped'}", Rank.START)
     yield from time_changes(old, new)
     targets = ((reference_graph(twins.old).target(use), use.name) for use in trigger_targets(old))
     before = {(twin.name if one and (twin := twins.resources.get(one)) else name) for one, name in targets}
@@ -61,10 +76,11 @@ def _trigger_changes(old: Resource, new: Resource, twins: Twins) -> Iterator[Cha
     for these, those, verb in ((before, after, "no longer"), (after, before, "now")):
         others = set(map(str.lower, those))
         if names := sorted(one for one in these if one.lower() not in others):
-            yield Change(f"it {verb} starts {quoted(names)}", about=About.EFFECT)
+            yield effect(f"it {verb} starts {quoted(names)}", Rank.START)
 
 
 def _pipeline_changes(old: Pipeline, new: Pipeline, twins: Twins, viewer: Viewer) -> Iterator[Change]:
+    """New activities are left to `additions`."""
     names, activities = twins.names(old), twins.activities(old)
     was = {twins.respelt(old, refusal.message) for refusal in refusals(old)} | {one.message for one in refusals(old)}
     if added := [refusal.message for refusal in refusals(new) if refusal.message not in was]:
@@ -75,23 +91,40 @@ def _pipeline_changes(old: Pipeline, new: Pipeline, twins: Twins, viewer: Viewer
         yield Change(f'the {kind} "{name}" is renamed to "{twin_name}"', scope=ChangeScope.NAME)
     earlier = {twin: other for other, twin in activities.items()}
     cases: dict[Scope, Scope] = {}
-    for activity in new.activities:
-        twin = earlier.get(activity)
-        if twin and twin.key != activity.key:
-            yield Change(f'"{twin.name}" is renamed to "{activity.name}"', scope=ChangeScope.NAME)
-        if twin and twin.enabled and activity.enabled:
+    for activity, twin in ((activity, earlier[activity]) for activity in new.activities if activity in earlier):
+        about = partial(Change, subject=activity.name, scope=scope_of(activity))
+        if twin.key != activity.key:
+            yield about(f'"{twin.name}" is renamed to "{activity.name}"', scope=ChangeScope.NAME)
+        if twin.enabled and activity.enabled:
             cases |= _paired_cases(twin, activity, activities)
             if _has_moved(twin, activity, names, cases):
-                yield Change(f'"{activity.name}" used to run {_when(twin)}, and now runs {_when(activity)}')
-            yield from _activity_changes(twin, activity, twins, viewer)
-            yield from _case_changes(twin, activity, cases, viewer)
-        elif activity.enabled and new.find(activity.name) is activity:
-            yield Change(f'"{activity.name}" is {"switched on" if twin else "new"}, and runs {_when(activity)}')
-        elif twin and twin.enabled:
-            yield Change(f'"{activity.name}" is switched off')
-        elif twin and activity.inactive and (twin.mark != activity.mark or _has_moved(twin, activity, names, cases)):
-            yield Change(f'"{activity.name}" is still switched off, but passes on another status or at another point')
-    yield from (Change(f'"{other.name}" is removed') for other in old.active if other not in activities)
+                yield about(
+                    f'"{activity.name}" used to run {place_in_words(twin)}, and now runs {place_in_words(activity)}'
+                )
+            told = (*_activity_changes(twin, activity, twins, viewer), *_case_changes(twin, activity, cases, viewer))
+            yield from (change._replace(subject=activity.name) for change in told)
+        elif activity.enabled:
+            yield about(f'"{activity.name}" is switched on, and runs {place_in_words(activity)}')
+        elif twin.enabled and activity.inactive:
+            yield about(f'"{activity.name}" is switched off', rank=Rank.WORK)
+        elif (
+            twin.inactive
+            and activity.inactive
+            and (twin.mark != activity.mark or _has_moved(twin, activity, names, cases))
+        ):
+            yield about(f'"{activity.name}" is still switched off, but passes on another status or at another point')
+    # What stood in a container that is gone went with it.
+    for gone in (one for one in old.active if one not in activities and one.scope.owner in (None, *activities)):
+        yield Change(f'"{gone.name}" is removed', scope=scope_of(gone), rank=Rank.WORK, subject=gone.name)
+
+
+def scope_of(activity: Activity) -> ChangeScope:
+    return ChangeScope.CONTROL if activity.spec.is_control or activity.spec.is_call else ChangeScope.STEP
+
+
+def a_type(activity: Activity) -> str:
+    """Such as `an If Condition activity`."""
+    return f"{'an' if activity.studio_type[:1].lower() in 'aeiou' else 'a'} {activity.studio_type} activity"
 
 
 def _activity_changes(old: Activity, new: Activity, twins: Twins, viewer: Viewer) -> Iterator[Change]:
@@ -99,15 +132,21 @@ def _activity_changes(old: Activity, new: Activity, twins: Twins, viewer: Viewer
     if repr(old.own) == repr(new.own) and not (names and (old.references() or old.variable)):
         return
     before, after = leaves(activity_settings(old, twins.settings(old)), names), leaves(activity_settings(new), {})
+    if (old.spec.name or old.type).lower() != (new.spec.name or new.type).lower():
+        # Two types share no settings that are worth comparing.
+        shown = {path: leaf for path, leaf in notable(after).items() if path != "type"}
+        text = f'"{new.name}" is now {a_type(new)}, was {a_type(old)}'
+        yield Change(text, setting_lines(shown, viewer), rank=Rank.WORK, path="type")
+        return
     if old.is_parallel != new.is_parallel:
-        yield Change(f'"{new.name}" now runs its items {"in parallel" if new.is_parallel else "one at a time"}')
+        text = f'"{new.name}" now runs its items {"in parallel" if new.is_parallel else "one at a time"}'
+        yield Change(text, path="isSequential")
     computed = any(site.pointer[1:2] == ("isSequential",) for side in (old, new) for site in side.sites)
     told = {"batchCount": old.is_parallel != new.is_parallel, "isSequential": not computed}
     before, after = ({path: one for path, one in side.items() if not told.get(path)} for side in (before, after))
-    reach = (
-        ChangeScope.CONTROL if new.spec.is_control or new.spec.is_call or old.spec is not new.spec else ChangeScope.STEP
+    yield from (
+        change._replace(scope=scope_of(new)) for change in setting_changes(before, after, viewer, f'"{new.name}": ')
     )
-    yield from (change._replace(scope=reach) for change in setting_changes(before, after, viewer, f'"{new.name}": '))
 
 
 def _paired_cases(old: Activity, new: Activity, twins: Mapping[Activity, Activity]) -> dict[Scope, Scope]:
@@ -141,7 +180,7 @@ def _has_moved(old: Activity, new: Activity, names: Names, cases: Mapping[Scope,
     return (arrows(old, names), branch.label, branch.is_case) != (arrows(new, {}), new.scope.label, new.scope.is_case)
 
 
-def _when(activity: Activity) -> str:
+def place_in_words(activity: Activity) -> str:
     after = " and ".join(f'{arrow_name(edge.conditions)} of "{edge.name}"' for edge in activity.edges)
     owner = activity.scope.owner
     branch = f" ({activity.scope.label})" if activity.scope.label else ""

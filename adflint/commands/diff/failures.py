@@ -1,16 +1,18 @@
 """How the failure of an activity plays out differently, in its own run and in those of its callers."""
 
 from collections import Counter
-from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
-from enum import IntEnum, auto
-from itertools import groupby
+from collections.abc import Collection, Container, Iterable, Iterator, Mapping, Sequence
 
 from adflint.analysis.failure_table import FailureTable
-from adflint.analysis.failures import UNREACHED, Effect, failure_path
+from adflint.analysis.failures import UNREACHED, Effect, FailurePath, failure_path, runs_after_failure
 from adflint.analysis.reachability import runs_cleanly
 from adflint.analysis.roles import Roles
-from adflint.commands.diff.changes import About, Change
+from adflint.commands.diff.changes import About, Change, ChangeScope, Rank, effect
+from adflint.commands.diff.definitions import scope_of
 from adflint.commands.diff.renames import Twins
+from adflint.graphs.references import reference_graph
+from adflint.graphs.valueflow import forward_slice, readers_of
+from adflint.languages.expressions.references import ReadKind
 from adflint.linter.workspace import Progress
 from adflint.model.factories import Factory
 from adflint.model.pipelines import Activity, Pipeline
@@ -29,6 +31,7 @@ _NOW = {"Failed": "now fails the run", "Succeeded": "now ends Succeeded"}
 _LEAST_STEPS = 5_000
 _STEPS_PER_ACTIVITY = 2
 _UNKNOWN = "Unknown"
+_MOST_NAMED = 12
 
 
 class _RationedProver(Prover):
@@ -58,62 +61,104 @@ class _RationedProver(Prover):
         return trace
 
 
-class _Suspicion(IntEnum):
-    """Why a failure may play out differently, the strongest reason first."""
-
-    ARROWS = auto()
-    CONDITIONS = auto()
-    NONE = auto()
-
-
 class FailureChanges:
-    """`pairs` are the two versions of each pipeline to look at, and `steered` those whose control flow changed.
+    """`edits` has the changes of each pipeline's new version, and `new` the pipelines that have no other.
 
     `unsettled` has the activities that may fail differently, and whose search gave up.
     """
 
     def __init__(
-        self,
-        pairs: Iterable[tuple[Pipeline, Pipeline]],
-        steered: Container[Pipeline],
-        twins: Twins,
-        roles: Sequence[Roles],
+        self, edits: Mapping[Pipeline, Sequence[Change]], new: Iterable[Pipeline], twins: Twins, roles: Sequence[Roles]
     ) -> None:
         self.unsettled: dict[Pipeline, list[str]] = {}
-        self._twins = twins
+        self._twins, self._roles = twins, roles
         self._tables = (
             FailureTable(_RationedProver(twins.old), roles[0]),
             FailureTable(_RationedProver(twins.new), roles[1]),
         )
-        self._queue: list[tuple[_Suspicion, Activity | None, Activity]] = []
+        self._earlier = {twin: one for one, twin in twins.resources.items() if isinstance(one, Pipeline)}
+        edited = {pipeline: self._edited(pipeline, told) for pipeline, told in edits.items()}
+        # A caller's own failures can play out differently too, if its handler is a pipeline that now ends otherwise.
+        for child in [child for child, steps in edited.items() if self._may_end_otherwise(child, steps, edits[child])]:
+            for call in reference_graph(twins.new).callers(child):
+                if call.pipeline in self._earlier:
+                    edited.setdefault(call.pipeline, {})[call] = ChangeScope.CONTROL
+        queue = [entry for pipeline, steps in edited.items() for entry in self._affected(pipeline, steps)]
+        queue += [
+            (True, None, step)
+            for pipeline in new
+            if not refusals(pipeline)
+            for step in self._tables[1].failing(pipeline)
+            if failure_path(step).hidden_by
+        ]
+        # Other arrows are the likeliest cause, so those come first.
+        self._queue = sorted(queue, key=lambda entry: (not entry[0], len(entry[2].pipeline.active)))
+
+    def _edited(self, new: Pipeline, told: Iterable[Change]) -> dict[Activity, ChangeScope]:
+        """With the steps that read what those give. A removed step counts as an edit of the containers around it."""
+        old, found = self._earlier[new], dict[Activity, ChangeScope]()
+        for change in (change for change in told if change.scope > ChangeScope.NAME):
+            if step := new.find(change.subject):
+                steps = [step]
+            elif gone := old.find(change.subject):
+                steps = [twin for outer in gone.containers if (twin := self._twins.activities(old).get(outer))]
+                steps += readers_of(new, ReadKind.VARIABLE, gone.variable)
+            else:
+                section, name, *_ = *change.path.split("."), ""
+                steps = readers_of(new, ReadKind.PARAMETER if section == "parameters" else ReadKind.VARIABLE, name)
+            found |= {step: max(change.scope, found.get(step, change.scope)) for step in steps}
+        return {
+            step: max(found.get(step, ChangeScope.STEP), scope_of(step)) for step in forward_slice(found, new.active)
+        }
+
+    def _may_end_otherwise(self, new: Pipeline, edited: Collection[Activity], told: Iterable[Change]) -> bool:
+        """Whether a run of it in which nothing outside fails may now give its caller another status or value."""
+        old = self._earlier[new]
+        before, after = (roles.reporters(side) for roles, side in zip(self._roles, (old, new), strict=True))
+        if bool(refusals(old)) != bool(refusals(new)) or {
+            self._twins.activities(old).get(step) for step in before
+        } != set(after):
+            return True
+        return any(step in edited for reporter in after for step in (reporter, *reporter.containers))
+
+    def _affected(
+        self, new: Pipeline, edited: Mapping[Activity, ChangeScope]
+    ) -> Iterator[tuple[bool, Activity | None, Activity]]:
+        """The failures that the edits can have a say in, each with whether its arrows changed, and its old version."""
+        old = self._earlier[new]
         # That the service refuses a pipeline is told once, and not for each activity.
-        for old, new in (pair for pair in pairs if not any(map(refusals, pair))):
-            activities = twins.activities(old)
-            earlier = {activities.get(one): one for one in self._tables[0].failing(old)}
-            for activity in self._tables[1].failing(new):
-                twin = earlier.get(activity)
-                self._queue.append((_suspicion(twin, activity, activities, new in steered), twin, activity))
-        self._queue.sort(key=lambda entry: (entry[0], len(entry[2].pipeline.active)))
+        if refusals(old) or refusals(new):
+            return
+        twins = self._twins.activities(old)
+        earlier = {twins.get(step): step for step in self._tables[0].failing(old)}
+        steering = [step for step, scope in edited.items() if scope is ChangeScope.CONTROL]
+        for step in self._tables[1].failing(new):
+            twin, after = earlier.get(step), failure_path(step)
+            if _by_arrows(twin, twins) != _by_arrows(step, twins) if twin else after.hidden_by:
+                yield True, twin, step
+            elif twin and _depends_on(after, edited, steering):
+                yield False, twin, step
 
     def find(self, progress: Progress) -> Iterator[tuple[Resource, Change]]:
-        for _, entries in groupby(self._queue, lambda entry: entry[0] is _Suspicion.NONE):
-            # Callers see only how a run ends.
-            endings: dict[tuple[Pipeline, str, str], list[tuple[Effect, Effect]]] = {}
-            for suspicion, old, new in progress(list(entries), "Failing each activity"):
-                was, now = self._tables[0].effect(old) if old else None, self._tables[1].effect(new)
-                texts: Iterable[str] = ()
-                if _UNKNOWN in (now.status, was and was.status):
-                    if suspicion is not _Suspicion.NONE or Undecided().reason in (now.reason, was and was.reason):
-                        self.unsettled.setdefault(new.pipeline, []).append(new.name)
-                elif was:
-                    texts = _effect_changes(was, now, self._twins.activities(was.failing.pipeline))
-                    if was.status != now.status:
-                        endings.setdefault((new.pipeline, was.status, now.status), []).append((was, now))
-                elif now.status == "Succeeded":
-                    texts = [f'a failure of the new "{new.name}" ends Succeeded']
-                yield from ((new.pipeline, Change(text, about=About.FAILURE)) for text in texts)
-            for alike in endings.values():
-                yield from self._in_callers(*alike[0], [now.failing.name for _, now in alike])
+        # Callers see only how a run ends.
+        endings: dict[tuple[Pipeline, str, str], list[tuple[Effect, Effect]]] = {}
+        green: dict[Pipeline, list[str]] = {}
+        for _, old, new in progress(self._queue, "Failing each activity"):
+            was, now = self._tables[0].effect(old) if old else None, self._tables[1].effect(new)
+            if _UNKNOWN in (now.status, was and was.status):
+                self.unsettled.setdefault(new.pipeline, []).append(new.name)
+            elif was:
+                texts = _effect_changes(was, now, self._twins.activities(was.failing.pipeline))
+                yield from ((new.pipeline, effect(text, Rank.FAILURE, about=About.FAILURE)) for text in texts)
+                if was.status != now.status:
+                    endings.setdefault((new.pipeline, was.status, now.status), []).append((was, now))
+            elif now.status == "Succeeded":
+                green.setdefault(new.pipeline, []).append(new.name)
+        for pipeline, names in green.items():
+            failing = "the new " * (pipeline in self._earlier) + quoted(names, "or", _MOST_NAMED)
+            yield pipeline, effect(f"a failure of {failing} ends Succeeded", Rank.FAILURE, about=About.FAILURE)
+        for alike in endings.values():
+            yield from self._in_callers(*alike[0], [now.failing.name for _, now in alike])
 
     def _in_callers(self, old: Effect, new: Effect, names: list[str]) -> Iterator[tuple[Resource, Change]]:
         lead = f'a failure of {quoted(names, "or")} in "{new.failing.pipeline.name}"'
@@ -131,20 +176,21 @@ class FailureChanges:
             texts = [_status_change(was_status, status)] * (was_status != status)
             for verb, changed in (("no longer", before - told), ("now", told - before)):
                 texts += [f"{verb} reaches {quoted(sorted(changed))}"] * bool(changed)
-            yield from ((pipeline, Change(f"{lead} {text}", about=About.CALLER)) for text in texts)
+            yield from ((pipeline, effect(f"{lead} {text}", Rank.FAILURE, about=About.CALLER)) for text in texts)
 
 
-def _suspicion(old: Activity | None, new: Activity, twins: Mapping[Activity, Activity], steered: bool) -> _Suspicion:
-    def by_arrows(activity: Activity) -> object:
-        groups = failure_path(activity)[1:]
-        return runs_cleanly(activity), [{twins.get(other, other) for other in group} for group in groups]
+def _by_arrows(activity: Activity, twins: Mapping[Activity, Activity]) -> object:
+    groups = failure_path(activity)[1:]
+    return runs_cleanly(activity), [{twins.get(other, other) for other in group} for group in groups]
 
-    after = failure_path(new)
-    if by_arrows(old) != by_arrows(new) if old else after.hidden_by:
-        return _Suspicion.ARROWS
-    around = (*new.containers, *after.handlers, *after.regardless)
-    depends = any(other.spec.is_choice or other.spec.is_loop or other.spec.is_call for other in around)
-    return _Suspicion.CONDITIONS if old and steered and depends else _Suspicion.NONE
+
+def _depends_on(after: FailurePath, edited: Container[Activity], steering: Iterable[Activity]) -> bool:
+    """Whether an edit lies around the failing step, or in what runs after its failure."""
+    failing, following = after.failing, (*after.handlers, *after.regardless)
+    if any(step in edited for outer in following for step in (outer, *outer.inner())):
+        return True
+    # A failure that its own list hides leaves the rest of the run to decide.
+    return any(step in failing.containers or (after.hidden_by and step.follows(failing)) for step in steering)
 
 
 def _status_change(old: str, new: str) -> str:
@@ -165,9 +211,9 @@ def _effect_changes(old: Effect, new: Effect, twins: Mapping[Activity, Activity]
     before, after = renewed(old.handlers, old.continued), [*new.handlers, *new.continued]
     # Work that was added, removed or only moved is told as that; here it matters if the failure makes the difference.
     if lost := _missing(before, after, renewed(old.handlers, new.skipped)):
-        yield f'{quoted(lost)} no longer {"runs" if len(lost) == 1 else "run"} when "{name}" fails'
+        yield runs_after_failure(lost, "no longer", [name])
     if gained := _missing(after, before, renewed(new.handlers, old.skipped)):
-        yield f'{quoted(gained)} now {"runs" if len(gained) == 1 else "run"} when "{name}" fails'
+        yield runs_after_failure(gained, "now", [name])
 
 
 def _missing(these: Iterable[Activity], those: Iterable[Activity], among: Iterable[Activity]) -> list[str]:

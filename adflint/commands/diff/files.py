@@ -7,7 +7,9 @@ from contextlib import suppress
 from functools import cached_property
 
 from adflint.commands.diff.companions import PROCEDURE, Companion, notebook_of, read_companions
+from adflint.commands.diff.tables import TABLE_KINDS
 from adflint.languages.sql.lexer import read_name
+from adflint.model.deployment import ParameterDefinition
 from adflint.model.documents import Document, Pointer, ReadError
 from adflint.model.gaps import Gap, GapKind
 from adflint.model.json import as_list, as_text, dig
@@ -18,6 +20,7 @@ from adflint.service.products import ResourceKind
 from adflint.sources.code.notebooks import notebooks_of
 from adflint.sources.code.procedures import versions
 from adflint.sources.code.queries import procedure_calls
+from adflint.sources.code.scripts import sql_objects
 from adflint.sources.discovery.load import Loaded
 from adflint.sources.files.git import ENDINGS
 from adflint.sources.files.json import parse_document
@@ -63,9 +66,10 @@ class Version:
         return self.users.get(companion.file) or self.users.get((companion.kind, companion.key), [])
 
     def defines(self, companion: Companion) -> bool:
-        """Whether it is a procedure that some file here has a version of, as migrations do."""
-        name = read_name(companion.name) if companion.kind == PROCEDURE else None
-        return any(versions(target.factory, name) for target in self.loaded.targets) if name else False
+        """Whether some file here has a version of this procedure, table or view, as migrations do."""
+        name = read_name(companion.name) if companion.kind in (PROCEDURE, *TABLE_KINDS) else None
+        find = versions if companion.kind == PROCEDURE else sql_objects
+        return any(find(target.factory, name) for target in self.loaded.targets) if name else False
 
     @cached_property
     def notebooks(self) -> list[Resource]:
@@ -83,7 +87,7 @@ class Version:
         """The files whose definitions are compared as resources."""
         found: dict[str, list[Resource]] = {}
         for resource in (*(one for target in self.loaded.targets for one in target.resources), *self.notebooks):
-            if resource.kind is not ResourceKind.DEPLOYMENT:
+            if not isinstance(resource, ParameterDefinition):
                 file = os.path.abspath(resource.document.path)
                 found.setdefault(file, []).append(resource)
                 for document in resource.documents if isinstance(resource, Library) else ():
@@ -142,7 +146,7 @@ class FileChanges:
             message = "it changed" if all(there) else "it is new" if there[1] else "it is removed"
             partly = any(companions for companions, _ in read)
             self.uncompared.append(
-                Gap(GapKind.UNCOMPARED, place, "its SQL outside procedures changed" if partly else message)
+                Gap(GapKind.UNCOMPARED, place, "its statements outside definitions changed" if partly else message)
             )
 
     def _templates(self) -> None:

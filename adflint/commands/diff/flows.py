@@ -4,7 +4,7 @@ from collections.abc import Hashable, Iterator, Mapping
 
 from adflint.commands.diff.changes import Change, Viewer
 from adflint.commands.diff.pairs import paired
-from adflint.commands.diff.settings import Names, leaves, own_settings, setting_changes
+from adflint.commands.diff.settings import Names, leaves, notable, own_settings, setting_changes, setting_lines
 from adflint.languages.data_flows.script import FlowStatement
 from adflint.languages.data_flows.syntax import FlowNode, NodeKind
 from adflint.model.documents import Json
@@ -37,10 +37,7 @@ def flow_changes(old: DataFlow, new: DataFlow, names: Names, viewer: Viewer) -> 
     for name, step in after.items():
         title, inputs = f'the {step.operation} step "{name}"', _inputs(step, {})
         if not (twin := earlier.get(name)):
-            yield Change(
-                f"{title} is new" + f", after {quoted(inputs)}" * bool(inputs),
-                viewer.lines("", _code(new, step), False),
-            )
+            yield _new_step(new, step, viewer)
             continue
         if twin.name.text != name:
             yield Change(f'the {step.operation} step "{twin.name.text}" is renamed to "{name}"')
@@ -53,6 +50,22 @@ def flow_changes(old: DataFlow, new: DataFlow, names: Names, viewer: Viewer) -> 
     gone = (flow_statement for name, flow_statement in earlier.items() if name not in after)
     yield from (Change(f'the {one.operation} step "{one.name.text}" is removed') for one in gone)
     yield from setting_changes(leaves(_settings(old, renamed), names), leaves(_settings(new, {}), {}), viewer)
+
+
+def new_flow(flow: DataFlow, viewer: Viewer) -> Iterator[Change]:
+    viewer = viewer.reading(Code.DATA_FLOW, flow.text)
+    if lines := setting_lines(notable(leaves(_settings(flow, {}), {})), viewer):
+        yield Change("its sources and sinks", lines)
+    if flow.script and flow.script.header:
+        yield Change("its parameters", viewer.lines("", _text(flow, flow.script.header), False))
+    yield from (_new_step(flow, step, viewer) for step in flow.statements)
+
+
+def _new_step(flow: DataFlow, step: FlowStatement, viewer: Viewer) -> Change:
+    after = f", after {quoted(inputs)}" if (inputs := _inputs(step, {})) else ""
+    return Change(
+        f'the {step.operation} step "{step.name.text}" is new{after}', viewer.lines("", _code(flow, step), False)
+    )
 
 
 def _shape(node: FlowNode, renamed: Mapping[str, str]) -> Hashable:

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator, Mapping
 
-from adflint.commands.diff.changes import About, Change, Viewer
+from adflint.commands.diff.changes import Change, Rank, Viewer, effect
 from adflint.commands.diff.renames import Twins
 from adflint.commands.diff.settings import shown_value
+from adflint.graphs.valueflow import readers_of
+from adflint.languages.expressions.references import ReadKind
 from adflint.model.documents import Json
 from adflint.model.json import as_text, dig
-from adflint.model.libraries import DEFAULTS, Library, bindings, readers
+from adflint.model.libraries import DEFAULTS, Library, bindings
 from adflint.model.pipelines import Pipeline
 from adflint.model.wording import listed, quoted
 
@@ -35,9 +37,9 @@ def reader_changes(old: Pipeline, new: Pipeline, twins: Twins, viewer: Viewer) -
         if (twin := earlier.get(binding.alias.lower())) and (was := twin.values_in(twins.old)):
             now = binding.values_in(twins.new)
             texts = list(_value_changes(binding.variable, was, now, viewer)) if now else ["is no longer defined"]
-            if steps := texts and [step.name for step in readers(new, binding)]:
+            if steps := texts and [step.name for step in readers_of(new, ReadKind.LIBRARY, binding.alias)]:
                 lead = f'{quoted(steps)} read{"s" * (len(steps) == 1)} the library variable "{binding.variable}"'
-                yield from (Change(f"{lead}, which {text}", about=About.EFFECT) for text in texts)
+                yield from (effect(f"{lead}, which {text}", Rank.MEANING) for text in texts)
 
 
 def values_in_words(name: str, values: Mapping[str, Json], viewer: Viewer) -> str:

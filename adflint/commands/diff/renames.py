@@ -7,6 +7,7 @@ from contextlib import suppress
 from copy import copy
 
 from adflint.commands.diff.companions import notebook_of
+from adflint.commands.diff.likeness import paired_by_likeness, traits
 from adflint.commands.diff.pairs import paired
 from adflint.commands.diff.settings import ACTIVITY, Names, activity_settings, leaves, named, own_settings
 from adflint.graphs.references import own_uses, reference_graph, uses
@@ -24,6 +25,9 @@ from adflint.service.products import ResourceKind
 
 # Stands for any name that only one version has.
 _UNMATCHED = "\0"
+_RENAMED, _FEW_TRAITS = 0.6, 4
+# In a renamed pipeline, an activity is more often renamed than replaced.
+_RENAMED_WITH_IT = 0.25
 
 
 def _reference(resource: Resource) -> tuple[str, str]:
@@ -65,6 +69,11 @@ class Twins:
             # Each stage's factory has a name of its own.
             lambda resource: resource.kind is ResourceKind.FACTORY or None,
         )
+        taken = {*renamed, *renamed.values()}
+        left = ([one for one in side if isinstance(one, Pipeline) and one not in taken] for side in (gone, come))
+        # Small pipelines are alike by chance.
+        alike = paired_by_likeness(next(left), next(left), _RENAMED)
+        renamed |= {one: twin for one, twin in alike.items() if len(traits(one) & traits(twin)) > _FEW_TRAITS}
         self.resources = {before[key]: after[key] for key in before if key in after} | renamed
         self._names = {_reference(resource): twin.name.lower() for resource, twin in renamed.items()}
 
@@ -109,6 +118,10 @@ class Twins:
         for one, twin in paired(next(left), next(left), place).items():
             if places[place(one)] == 2 and len(contents[one] & contents[twin]) >= len(contents[one] ^ contents[twin]):
                 renamed[one] = twin
+        if old.name.lower() != new.name.lower():
+            taken = {*renamed, *renamed.values()}
+            left = ([one for one in side if one not in taken] for side in (gone, come))
+            renamed |= paired_by_likeness(next(left), next(left), _RENAMED_WITH_IT)
         return {one: same for one in old.activities if (same := renamed.get(one) or new.find(one.name))}
 
     @memoized
@@ -180,6 +193,15 @@ class Twins:
             return None, {}
         choices = "|".join(map(re.escape, sorted(spellings, key=len, reverse=True)))
         return re.compile(rf"(?<!\w)(?:{choices})(?!\w)"), spellings
+
+
+class Cloned(Twins):
+    """An original and its clone, taken as two versions of one definition."""
+
+    def __init__(self, original: Resource, clone: Resource, factory: Factory) -> None:
+        self.old = self.new = factory
+        self.resources = {original: clone}
+        self._unmatched, self._names = {}, {}
 
 
 def _declared(pipeline: Pipeline) -> dict[tuple[str, str], Declaration]:

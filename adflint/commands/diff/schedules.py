@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from adflint.commands.diff.changes import About, Change
+from adflint.commands.diff.changes import Change, Rank, effect
 from adflint.model.resources import Resource
 from adflint.model.schedules import EVEN_UNITS, first_difference
 from adflint.model.triggers import RELEASED, end_of, is_stopped, schedule_of, state_of, when
@@ -31,17 +31,17 @@ def time_changes(old: Resource, new: Resource) -> Iterator[Change]:
     verb = "when started, it runs" if is_stopped(new) else "it runs"
     if before and after:
         # An end is told by itself. A start in the future is a difference in the times.
-        if found := first_difference(before._replace(end=None), after._replace(end=None), RELEASED):
+        if found := first_difference([before], [after], RELEASED):
             moment, is_new = found
             example = f"{'now' if is_new else 'no longer'} on {after.shown(moment)}"
             text = (
                 f"{verb} {now}, was {was}" if was != now else f"{verb} {now} as before, but at other times: {example}"
             )
-            yield Change(text, about=About.EFFECT)
+            yield effect(text, Rank.START)
     elif was != now:
-        yield Change(f"{verb} {now}, was {was}", about=About.EFFECT)
+        yield effect(f"{verb} {now}, was {was}", Rank.START)
     first, last = end_of(old), end_of(new)
     if first != last and (first and first.date()) != (last and last.date()):
         ends = f"now ends on {last.date()}" if last else "no longer ends"
         passed = ", which has passed" * (state_of(new) == "ended")
-        yield Change(f"it {ends}{passed}" + (f", was {first.date()}" if first else ""), about=About.EFFECT)
+        yield effect(f"it {ends}{passed}" + (f", was {first.date()}" if first else ""), Rank.START)

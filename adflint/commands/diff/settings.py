@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from itertools import groupby, islice
 
-from adflint.commands.diff.changes import Change, Viewer, clipped
+from adflint.commands.diff.changes import Change, Viewer, clipped, first_lines
 from adflint.graphs.templates import read_of
 from adflint.languages.expressions.parser import is_expression, parse
 from adflint.languages.expressions.references import ReadKind
@@ -15,6 +16,7 @@ from adflint.model.pipelines import Activity
 from adflint.model.wording import count
 from adflint.secrets.patterns import kind_named
 from adflint.secrets.redaction import HIDDEN
+from adflint.service.defaults import DEFAULT_POLICY, is_default, is_unremarkable
 from adflint.simulator.results import flattened
 from adflint.sources.definitions.key_case import holds_users_keys
 
@@ -25,15 +27,19 @@ ACTIVITY = ReadKind.ACTIVITY
 # What only people read, or the service keeps for itself.
 _COSMETIC = frozenset({"description", "annotations", "folder", "lastPublishTime", "userProperties", "runtimeState"})
 _TOLD_ELSEWHERE = frozenset({"name", "dependsOn", "activities", "state", "onInactiveMarkAs"})
-# Studio writes these out whenever it saves an activity.
-_DEFAULT_POLICY = {"retry": 0, "retryIntervalInSeconds": 30, "secureInput": False, "secureOutput": False}
 # Where the entries of a list have their names, so that one more entry does not move all that follow.
 _LABELS = (("name",), ("key",), ("sink", "name"), ("pipelineReference", "referenceName"))
 _UNORDERED = frozenset({"pipelines", "sources", "sinks", "transformations"})
-_ORDER = "\0order"
+ORDER = "\0order"
 _WRAPPERS = re.compile(r"(?:\.(?:value|defaultValue|content))+$")
 _LONGEST_INLINE = 60
 _MOST_TOLD = 12
+# Of something new, a reviewer has seen nothing yet, so more is shown.
+_LONGEST_SHOWN, _MOST_OF_A_TEXT, _MOST_SHOWN = 600, 30, 80
+_COLUMNS = re.compile(
+    r"((?:.*\.)?(?:mappings|schema|structure))[.\[].*\b(?:name|path|ordinal|\w*[tT]ype|precision|scale|length)$"
+)
+_PADDING = re.compile(r"(?:\.(?:value|content|referenceName))+$")
 
 
 @dataclass(slots=True)
@@ -50,7 +56,7 @@ def own_settings(properties: dict[str, Json]) -> dict[str, Json]:
 
 def activity_settings(activity: Activity, own: dict[str, Json] | None = None) -> dict[str, Json]:
     """Without its inner activities and its cases. `own` stands in for its JSON."""
-    policy = _DEFAULT_POLICY | as_object(activity.raw.get("policy"))
+    policy = DEFAULT_POLICY | as_object(activity.raw.get("policy"))
     return own_settings(own or activity.own) | {"type": Leaf(activity.type.lower(), activity.type), "policy": policy}
 
 
@@ -90,7 +96,7 @@ def _meaning(value: Json, names: Names, users_own: bool = False, key: str = "") 
     if isinstance(value, list) and (value or not users_own):
         entries = [_meaning(item, names, users_own) for item in value]
         if labels := _labels(value, names):
-            order = {} if key in _UNORDERED and not users_own else {_ORDER: Leaf(tuple(labels), labels)}
+            order = {} if key in _UNORDERED and not users_own else {ORDER: Leaf(tuple(labels), labels)}
             return dict(zip(labels, entries, strict=True)) | order
         return entries
     if isinstance(value, str) and is_expression(value) and (root := parse(value).root):
@@ -124,7 +130,7 @@ def _is_declaration(entry: Json) -> bool:
 
 def setting_changes(old: dict[str, Json], new: dict[str, Json], viewer: Viewer, lead: str = "") -> Iterator[Change]:
     """Between two sets of `leaves`. What comes or goes as a whole is one change."""
-    changed = [path for path in old | new if old.get(path) != new.get(path) and not _only_in_length(path, old, new)]
+    changed = [path for path in old | new if old.get(path) != new.get(path) and not _is_harmless(path, old, new)]
     parts = [{part for path in side for part in _beginnings(path)} if changed else set() for side in (old, new)]
     groups: dict[str, list[str]] = {}
     for path in changed:
@@ -133,19 +139,73 @@ def setting_changes(old: dict[str, Json], new: dict[str, Json], viewer: Viewer, 
     wholes = sorted(groups)
     for whole in wholes[:_MOST_TOLD]:
         path, title = groups[whole][0], lead + viewer.text(whole.removesuffix(".value"))
-        if path.endswith(_ORDER):
-            yield Change(f"{title.removesuffix(_ORDER).rstrip('.')} has its entries in another order")
+        if path.endswith(ORDER):
+            change = Change(f"{title.removesuffix(ORDER).rstrip('.')} has its entries in another order")
         elif path in old and path in new:
-            yield _replaced(title, path, old[path], new[path], viewer)
+            change = _replaced(title, path, old[path], new[path], viewer)
         else:
             side = old if path in old else new
-            shown = (f"{one[len(whole) :].lstrip('.')} {_shown(one, side[one], viewer)}" for one in groups[whole][:9])
-            content = clipped(viewer.text(", ".join(map(str.strip, shown))))
-            yield Change(
-                f"{title} is no longer set, was {content}" if side is old else f"{title} is now set: {content}"
-            )
-    if rest := [one.removesuffix(_ORDER).rstrip(".") for one in wholes[_MOST_TOLD:]]:
-        yield Change(f"{lead}{count(len(rest), 'more setting')} changed: {clipped(viewer.text(', '.join(rest[:20])))}")
+            change = _came_or_went(title, whole, {one: side[one] for one in groups[whole]}, side is new, viewer)
+        values = (written(side[one]) for one in groups[whole] for side in (old, new) if one in side)
+        yield change._replace(path=whole, values=tuple(values))
+    if rest := [one.removesuffix(ORDER).rstrip(".") for one in wholes[_MOST_TOLD:]]:
+        text = f"{lead}{count(len(rest), 'more setting')} changed: {clipped(viewer.text(', '.join(rest[:20])))}"
+        yield Change(text, path="*")
+
+
+def _came_or_went(title: str, whole: str, settings: dict[str, Json], is_new: bool, viewer: Viewer) -> Change:
+    own = notable(settings) or settings
+    shown = (f"{path[len(whole) :].lstrip('.')} {shown_setting(path, leaf, viewer)}" for path, leaf in own.items())
+    content = viewer.text(", ".join(map(str.strip, islice(shown, _MOST_TOLD))))
+    if is_new and (len(own) > _MOST_TOLD or content != clipped(content)):
+        return Change(f"{title} is now set", setting_lines(own, viewer))
+    return Change(f"{title} is now set: {content}" if is_new else f"{title} is no longer set, was {clipped(content)}")
+
+
+def notable(settings: dict[str, Json]) -> dict[str, Json]:
+    """Those of some `leaves` that their author chose."""
+    return {
+        path: leaf
+        for path, leaf in settings.items()
+        if not path.endswith(ORDER) and not is_unremarkable(path.rpartition("typeProperties.")[2], written(leaf))
+    }
+
+
+def setting_lines(settings: dict[str, Json], viewer: Viewer, sign: str = "+") -> tuple[str, ...]:
+    """A line for each of some `leaves`, and more for a text that has several. A list of columns is one line."""
+    lines: list[str] = []
+    for columns, entries in groupby(settings.items(), lambda entry: (found := _COLUMNS.match(entry[0])) and found[1]):
+        if columns:
+            lines.append(f"{columns}: {clipped(viewer.text(_column_list(dict(entries))), _LONGEST_SHOWN)}")
+        for path, leaf in () if columns else entries:
+            title, shown = viewer.text(_PADDING.sub("", path)), shown_setting(path, leaf, viewer)
+            text = [line.strip() for line in shown[1:-1].split("\n") if line.strip()]
+            if len(text) > 1 and len(shown) > _LONGEST_INLINE:
+                more = [f"  and {count(len(text) - _MOST_OF_A_TEXT, 'more line')}"] * (len(text) > _MOST_OF_A_TEXT)
+                lines += [
+                    f"{title}:",
+                    *(f"  {clipped(line, _LONGEST_SHOWN)}" for line in text[:_MOST_OF_A_TEXT]),
+                    *more,
+                ]
+            else:
+                lines.append(f"{title}: {clipped(shown, _LONGEST_SHOWN)}")
+    return first_lines([f"{sign} {line}" for line in lines], _MOST_SHOWN)
+
+
+def _column_list(settings: dict[str, Json]) -> str:
+    """Of a mapping, the columns that get another name come first."""
+    columns: dict[str, list[str]] = {}
+    for path, leaf in settings.items():
+        if found := re.fullmatch(r"(.*?)(?:\.(?:source|sink))?\.(?:name|path|ordinal)", path):
+            columns.setdefault(found[1], []).append(str(written(leaf)))
+    names = [" to ".join(dict.fromkeys(ends)) for ends in columns.values()]
+    return f"{count(len(names), 'column')}: {', '.join(sorted(names, key=lambda name: ' to ' not in name))}"
+
+
+def _is_harmless(path: str, old: dict[str, Json], new: dict[str, Json]) -> bool:
+    if path in old and path in new:
+        return _only_in_length(path, old, new)
+    return path.endswith(ORDER) or is_default(path, written(old.get(path) or new.get(path)))
 
 
 def _beginnings(path: str) -> list[str]:
@@ -154,17 +214,17 @@ def _beginnings(path: str) -> list[str]:
 
 def _only_in_length(path: str, old: dict[str, Json], new: dict[str, Json]) -> bool:
     """Whether it is the order of a list, and the entries that both versions have still stand in the same."""
-    if not path.endswith(_ORDER):
+    if not path.endswith(ORDER):
         return False
-    before, after = (as_list(_written(side.get(path))) for side in (old, new))
+    before, after = (as_list(written(side.get(path))) for side in (old, new))
     both = set(before) & set(after)
     return [one for one in before if one in both] == [one for one in after if one in both]
 
 
-def _written(leaf: Json) -> Json:
+def written(leaf: Json) -> Json:
     if isinstance(leaf, dict):
-        return [_written(one) for one in leaf.values()]
-    return list(map(_written, leaf)) if isinstance(leaf, list) else leaf and leaf.written
+        return [written(one) for one in leaf.values()]
+    return list(map(written, leaf)) if isinstance(leaf, list) else leaf and leaf.written
 
 
 def _is_credential(path: str, value: Json) -> bool:
@@ -176,17 +236,17 @@ def _is_credential(path: str, value: Json) -> bool:
 def shown_value(name: str, value: Json, viewer: Viewer) -> str:
     """Of any form, on one line."""
     parts = leaves({name: {"value": value}}, {}).items() if isinstance(value, dict | list) else ()
-    whole = ", ".join(f"{path.rpartition('.')[2]} {_shown(path, leaf, viewer)}" for path, leaf in parts)
-    return clipped(whole or _shown(name, Leaf(None, value), viewer))
+    whole = ", ".join(f"{path.rpartition('.')[2]} {shown_setting(path, leaf, viewer)}" for path, leaf in parts)
+    return clipped(whole or shown_setting(name, Leaf(None, value), viewer))
 
 
-def _shown(path: str, leaf: Json, viewer: Viewer) -> str:
-    return HIDDEN if _is_credential(path, value := _written(leaf)) else viewer.value(value)
+def shown_setting(path: str, leaf: Json, viewer: Viewer) -> str:
+    return HIDDEN if _is_credential(path, value := written(leaf)) else viewer.value(value)
 
 
 def _replaced(title: str, path: str, old: Json, new: Json, viewer: Viewer) -> Change:
-    texts = _written(old), _written(new)
-    was, now = _shown(path, old, viewer), _shown(path, new, viewer)
+    texts = written(old), written(new)
+    was, now = shown_setting(path, old, viewer), shown_setting(path, new, viewer)
     if texts[0] == texts[1] and was == now:
         return Change(f"{title} still has the old name of what was renamed: {clipped(now)}")
     if was == now:

@@ -272,6 +272,9 @@ class ColumnReader:
             or [source for source in candidates if not source[1].is_listed]
             or (candidates if at is not None else [])
         )
+        # A column that no table has any more is still asked of them.
+        for place, _ in () if having else candidates:
+            self.used.setdefault(place, set()).add(name.lower())
         for place, relation in having:
             origins = relation.origins(name)
             for owner in {
