@@ -46,3 +46,11 @@ def assert_replays(finding):
     if proof["kind"] != "static":
         assert proof["steps"]
         assert_meets(adflint.simulate(finding["path"], proof["pipeline"], proof["scenario"]), proof["expect"])
+
+
+def told(answer):
+    return [line for one in answer["changes"] for line in (one["text"], *one["lines"])]
+
+
+def effects(answer):
+    return [one["text"] for one in answer["changes"] if one["about"] == "effect"]

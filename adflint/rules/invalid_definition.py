@@ -22,7 +22,7 @@ from adflint.rules.api import (
     quoted,
     rule,
 )
-from adflint.service.products import AUTHORED_KINDS
+from adflint.service.products import AUTHORED_KINDS, FABRIC
 from adflint.service.restrictions import Fault
 from adflint.validation.restrictions import linked_service_breaches
 from adflint.validation.settings import missing_settings, mistyped_settings
@@ -60,7 +60,9 @@ def _malformed(activity: Activity, factory: Factory) -> Iterator[Violation]:
         remedy = f'Fill in {names} in the settings of "{name}", or deactivate the activity until then.'
         violation = _fault(activity, f"{names} {'is' if len(missing) == 1 else 'are'} missing", remedy, (), key)
         yield dataclasses.replace(violation, group=activity.key, together=lambda each: each[0].message)
-    for pointer, _, message in () if missing else mistyped_settings(activity):
+    # Microsoft's upgrader writes a dataset in line there, and whether Fabric takes that is not documented.
+    is_inline = factory.service is FABRIC and activity.setting("dataset", "typeProperties") is not None
+    for pointer, _, message in () if missing or is_inline else mistyped_settings(activity):
         remedy = "Correct the value in the JSON, or set it again in Studio."
         yield _fault(activity, message, remedy, pointer, "/".join(map(str, pointer)))
     for edge in activity.edges:

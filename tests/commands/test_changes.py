@@ -23,26 +23,9 @@ from builders import (
     wait,
     web,
 )
-from helpers import run
+from helpers import effects, run, told
 
 KEY = "q7Lm2Xv9" + "Rt4Bn8Kc3Wz6Hp1D"
-
-
-@pytest.fixture
-def compare(tmp_path):
-    """Takes a function that saves each version, and the two values that it is given."""
-
-    def command(version, old, new, format_="json"):
-        version(tmp_path / "old", old), version(tmp_path / "new", new)
-        result = run("diff", tmp_path / "old", tmp_path / "new", "--format", format_)
-        assert result.exit_code in (0, 1), result.output
-        return json.loads(result.stdout) if format_ == "json" else result.stdout
-
-    return command
-
-
-def told(answer):
-    return [line for one in answer["changes"] for line in (one["text"], *one["lines"])]
 
 
 def alone(root, one):
@@ -84,7 +67,7 @@ def test_long_line_is_cut_around_its_change(compare):
 
 def test_many_changed_lines_are_counted(compare):
     old, new = ("\n".join(f"SELECT {number}, '{word}'" for number in range(1000)) for word in "ab")
-    assert told(compare(alone, lookup("Find", query=old), lookup("Find", query=new)))[-1] == "and 1,988 more lines"
+    assert told(compare(alone, lookup("Find", query=old), lookup("Find", query=new)))[-1] == "and 1,960 more lines"
 
 
 @pytest.mark.parametrize(
@@ -112,7 +95,7 @@ def test_new_column_moves_no_other(compare):
     def version(root, names):
         save_factory(root, dataset=[resource("Sales", "Parquet", schema=[{"name": one} for one in names])])
 
-    assert told(compare(version, "bc", "abc")) == ['schema.a is now set: name "a"']
+    assert told(compare(version, "bc", "abc")) == ["schema changed", "+ 1 column: a"]
     assert told(compare(version, "bc", "cb")) == ["schema has its entries in another order"]
 
 
@@ -255,9 +238,9 @@ def test_procedure_with_another_signature(compare):
 
 def test_comments_in_a_procedure_are_no_change_and_other_sql_is_named(compare):
     old = "CREATE PROCEDURE etl.CloseDay @Day INT AS SELECT 1"
-    answer = compare(with_sql, old, f"CREATE TABLE t (a INT)\nGO\n-- Closes it\n{old.lower()}\nGO\n")
+    answer = compare(with_sql, old, f"INSERT t VALUES (1)\nGO\n-- Closes it\n{old.lower()}\nGO\n")
     assert told(answer) == []
-    assert answer["not_compared"] == [{"path": "db/Close.sql", "message": "its SQL outside procedures changed"}]
+    assert answer["not_compared"] == [{"path": "db/Close.sql", "message": "its statements outside definitions changed"}]
 
 
 def test_procedure_beside_the_given_folder(tmp_path):
@@ -320,10 +303,6 @@ def test_markdown_keeps_changed_lines_inside_their_block(compare):
     assert "  ````diff\n  - 2: ``` <b>a</b>\n  + 2: ``` <b>b</b>\n  ````" in compare(alone, old, new, "markdown")
 
 
-def effects(answer):
-    return [one["text"] for one in answer["changes"] if one["about"] == "effect"]
-
-
 def loading(root, given):
     schema, table = given
     settings = {"schema": schema, "table": "@dataset().table"}
@@ -337,7 +316,7 @@ def loading(root, given):
     [
         (("stg", "Orders"), ("mart", "Orders"), "mart.Orders, was stg.Orders"),
         (("stg", "Orders"), ("stg", "Returns"), "stg.Returns, was stg.Orders"),
-        (("stg", "Orders"), ("stg", "@concat(pipeline().parameters.name, '_2')"), "stg.‹name›_2, was stg.Orders"),
+        (("stg", "Orders"), ("stg", "@concat(pipeline().parameters.name, '_2')"), "stg.Orders_2, was stg.Orders"),
         (("stg", "Orders"), ("stg", "@concat('Orders_', utcNow('yyyy'))"), "stg.Orders_‹time›, was stg.Orders"),
     ],
 )
@@ -415,7 +394,10 @@ def test_migration_adds_a_version_and_no_procedure(compare):
         for number in numbers:
             write(root / f"db/{number}.sql", "ALTER PROCEDURE etl.CloseDay @Day INT AS SELECT 2")
 
-    assert told(compare(version, [], [2])) == ["it has a new version in db/2.sql"]
+    assert told(compare(version, [], [2])) == [
+        "it has a new version in db/2.sql",
+        "+ ALTER PROCEDURE etl.CloseDay @Day INT AS SELECT 2",
+    ]
 
 
 @pytest.mark.parametrize("setting", ["encryptedCredential", "accountKey", "servicePrincipalKey", "pfx", "sasToken"])

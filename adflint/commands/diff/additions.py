@@ -59,17 +59,17 @@ class Additions:
 
     def definition(self, new: Resource, touches: Touches) -> Iterator[Change]:
         original, viewer = self.originals.get(new), self._viewer
-        lead = "it is new" + (f', and is like "{original.name}"' if original else "")
+        like = f'. It is like "{original.name}", except as follows' if original else ""
         if isinstance(new, Pipeline):
-            yield headline(lead + self._starts(new))
+            yield headline(f"it is new{self._starts(new)}{like}")
             yield from (
                 self._clone(original, new, touches) if isinstance(original, Pipeline) else self._pipeline(new, touches)
             )
         elif isinstance(new, Library):
             values = ((name, values_in_words(name, new.values(name), viewer)) for name in new.properties["variables"])
-            yield headline(lead, tuple(f"+ {name}: {text}" for name, text in values))
+            yield headline("it is new", tuple(f"+ {name}: {text}" for name, text in values))
         elif new.kind is ResourceKind.DATA_FLOW and (flow := data_flow(new)).script:
-            yield headline(lead)
+            yield headline(f"it is new{like}")
             yield from (
                 flow_changes(data_flow(original), flow, {}, viewer)
                 if original and data_flow(original).script
@@ -129,17 +129,17 @@ class Additions:
             )
         yield from self.steps(new.activities, (), touches)
 
-    def steps(self, steps: Iterable[Activity], others: Iterable[Activity], touches: Touches) -> Iterator[Change]:
+    def steps(self, steps: Iterable[Activity], others: Collection[Activity], touches: Touches) -> Iterator[Change]:
         """New activities in their order. Each may be a clone of one of the `others`, or of one before it."""
         known = Originals(others)
         for step in steps:
             original = known.closest(step)
             if original and len(traits(original) & traits(step)) < _LEAST_SHARED:
                 original = None
-            yield from self._step(step, original, touches)
+            yield from self._step(step, original, touches, bool(others))
             known.add(step)
 
-    def _step(self, step: Activity, original: Activity | None, touches: Touches) -> Iterator[Change]:
+    def _step(self, step: Activity, original: Activity | None, touches: Touches, is_added: bool) -> Iterator[Change]:
         own, theirs = chosen_settings(step), chosen_settings(original) if original else {}
         lines = setting_lines(
             {path: leaf for path, leaf in own.items() if theirs.get(path) != leaf and path != "type"}, self._viewer
@@ -147,7 +147,10 @@ class Additions:
         lines += setting_lines({path: leaf for path, leaf in theirs.items() if path not in own}, self._viewer, "-")
         like = f' like "{original.name}"' if original else ""
         verb = "runs" if step.enabled else "is switched off, and would run"
-        text = f'"{step.name}" is new: {a_type(step)}{like} that {verb} {place_in_words(step)}{self._manner(step)}'
+        text = (
+            f'"{step.name}" is {"new: " * is_added}{a_type(step)}{like} that '
+            f"{verb} {place_in_words(step)}{self._manner(step)}"
+        )
         yield Change(text, lines, scope=scope_of(step), subject=step.name)
         if step.enabled and (work := self._work(step, touches)):
             yield effect(f'"{step.name}" {work}', subject=step.name)
@@ -212,7 +215,10 @@ class Additions:
         kept = {
             path: leaf
             for path, leaf in own.items()
-            if dropped and theirs.get(path) == leaf and path != "type" and (text := as_text(written(leaf)))
+            if dropped
+            and theirs.get(path) == leaf
+            and not path.startswith(("type", "translator"))
+            and (text := as_text(written(leaf)))
             if not dropped.isdisjoint(word.removesuffix("s") for word in split_words(_READ_OF_A_STEP.sub("", text)))
         }
         if kept:

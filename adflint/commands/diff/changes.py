@@ -19,7 +19,7 @@ from adflint.secrets.redaction import HIDDEN, Redactor, Stretch, merged
 from adflint.secrets.scan import Scan
 
 _WIDTH = 140
-_MOST_LINES = 12
+_MOST_LINES = 40
 # difflib is not linear, so longer stretches are compared without regard to order.
 _MOST_ALIGNED = 300
 _TOKEN = re.compile(r"[A-Za-z0-9+/=_~-]{20,}")
@@ -39,6 +39,8 @@ class ChangeScope(IntEnum):
     """What a change of a pipeline may affect, from the least."""
 
     NAME = auto()
+    # Only its arrows, whose effect is known without a search.
+    ARROWS = auto()
     STEP = auto()
     CONTROL = auto()
 

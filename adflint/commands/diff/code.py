@@ -71,9 +71,14 @@ class CodeChanges:
         elif new:
             is_version = self._old.defines(new)
             text = f"it has a new version in {self._new.place(new.file)}" if is_version else "it is new"
-            settings = setting_lines(notable(leaves({**new.settings}, {})), viewer)
+            settings = setting_lines(notable(leaves({**new.settings, "sessionProperties": None}, {})), viewer)
             yield headline(text, settings or (() if new.cells else viewer.lines("", new.code, False)))
-            if work := not is_version and _touched(new, self._new).words:
+            # A step that runs a new notebook says what that touches.
+            if (
+                work := not is_version
+                and not (new.cells and self._new.users_of(new))
+                and _touched(new, self._new).words
+            ):
                 yield effect(f"it {work}")
         elif old and self._new.defines(old):
             yield headline(f"it has lost its version in {self._old.place(old.file)}")

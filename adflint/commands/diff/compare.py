@@ -94,10 +94,19 @@ def _compare(old: Version, new: Version, settings: Settings, progress: Progress)
     settings = settings._replace(baseline=None)
     was, now = check(old.loaded, settings, progress), check(new.loaded, settings, progress)
     redactor = Redactor([*old.loaded.targets, *new.loaded.targets])
-    is_move = are_of_two_products(old.loaded.targets, new.loaded.targets)
-    found = (_of_a_move if is_move else _of_versions)((old, was), (new, now), settings, Viewer(redactor), progress)
+    sides, viewer = ((old, was), (new, now)), Viewer(redactor)
+    migration = are_of_two_products(old.loaded.targets, new.loaded.targets) and Migration(
+        old.loaded.targets, new.loaded.targets, viewer
+    )
+    # With no pipeline in common, nothing has moved: all is removed, and all is new.
+    if migration and migration.form.pairs:
+        found = _of_a_move(migration, *sides, settings, viewer, progress)
+    else:
+        found = _of_versions(*sides, settings, viewer, progress)
     # The service's complaint about an expression may quote a part of it.
-    changes = [change._replace(text=redactor.text(change.text)) for change in _in_order(found.changes, is_move)]
+    changes = [
+        change._replace(text=redactor.text(change.text)) for change in _in_order(found.changes, bool(found.move))
+    ]
     gaps = redacted([*_gaps_of_checks(old, new, changes), *sorted(set(found.gaps))], redactor.text)
     return found._replace(changes=list(dict.fromkeys(changes)), gaps=gaps, report=now)
 
@@ -162,9 +171,10 @@ def _of_versions(before: _Side, after: _Side, settings: Settings, viewer: Viewer
     return Difference(changes, added, resolved, [*gaps, *files.uncompared], len(now.pipelines))
 
 
-def _of_a_move(before: _Side, after: _Side, settings: Settings, viewer: Viewer, progress: Progress) -> Difference:
-    (old, was), (new, now) = before, after
-    migration = Migration(old.loaded.targets, new.loaded.targets, viewer)
+def _of_a_move(
+    migration: Migration, before: _Side, after: _Side, settings: Settings, viewer: Viewer, progress: Progress
+) -> Difference:
+    (_, was), (new, now) = before, after
     pair = Pair(*migration.form.targets, settings, viewer)
     changes = list(_listed(migration.changes(pair.changes(progress)), pair.graph))
     gaps = [

@@ -1,7 +1,7 @@
 """How two versions of a resource differ: in their settings, activities, arrows and cases."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
 
 from adflint.commands.diff.changes import Change, ChangeScope, Rank, Viewer, clipped, effect
@@ -11,21 +11,24 @@ from adflint.commands.diff.pairs import paired
 from adflint.commands.diff.renames import Twins, arrows
 from adflint.commands.diff.schedules import time_changes
 from adflint.commands.diff.settings import (
+    ACTIVITY,
     Names,
     activity_settings,
     leaves,
+    named,
     notable,
     own_settings,
     setting_changes,
     setting_lines,
+    written,
 )
 from adflint.graphs.references import reference_graph, trigger_targets
 from adflint.model.documents import Json
 from adflint.model.libraries import Library
-from adflint.model.pipelines import Activity, Pipeline, Scope, arrow_name
+from adflint.model.pipelines import Activity, Edge, Pipeline, Scope, arrow_name
 from adflint.model.resources import Resource
 from adflint.model.triggers import is_started, schedule_of
-from adflint.model.wording import quoted
+from adflint.model.wording import listed, quoted
 from adflint.service.products import ResourceKind
 from adflint.sources.code.data_flows import data_flow
 from adflint.validation.admission import refusals
@@ -46,6 +49,8 @@ def resource_changes(old: Resource, new: Resource, twins: Twins, viewer: Viewer)
     if new.kind is ResourceKind.TRIGGER:
         yield from _trigger_changes(old, new, twins)
         before, after = _not_told_as_effects(old, new, before, after)
+    elif isinstance(new, Pipeline):
+        yield from _declaration_changes(before, after)
     yield from setting_changes(before, after, viewer)
     if isinstance(old, Pipeline) and isinstance(new, Pipeline):
         yield from _pipeline_changes(old, new, twins, viewer)
@@ -84,9 +89,9 @@ def _pipeline_changes(old: Pipeline, new: Pipeline, twins: Twins, viewer: Viewer
     names, activities = twins.names(old), twins.activities(old)
     was = {twins.respelt(old, refusal.message) for refusal in refusals(old)} | {one.message for one in refusals(old)}
     if added := [refusal.message for refusal in refusals(new) if refusal.message not in was]:
-        yield Change(f"the service {'has a new reason to refuse' if was else 'now refuses'} it: {added[0]}")
+        yield effect(f"the service {'has a new reason to refuse' if was else 'now refuses'} it: {added[0]}", Rank.WORK)
     elif was and not refusals(new):
-        yield Change("the service no longer refuses it")
+        yield effect("the service no longer refuses it", Rank.WORK)
     for (kind, _), (name, twin_name) in twins.declarations(old).items():
         yield Change(f'the {kind} "{name}" is renamed to "{twin_name}"', scope=ChangeScope.NAME)
     earlier = {twin: other for other, twin in activities.items()}
@@ -98,9 +103,13 @@ def _pipeline_changes(old: Pipeline, new: Pipeline, twins: Twins, viewer: Viewer
         if twin.enabled and activity.enabled:
             cases |= _paired_cases(twin, activity, activities)
             if _has_moved(twin, activity, names, cases):
-                yield about(
-                    f'"{activity.name}" used to run {place_in_words(twin)}, and now runs {place_in_words(activity)}'
+                is_rewired = not activity.spec.is_control and activity.scope.label == twin.scope.label
+                scope = (
+                    ChangeScope.ARROWS
+                    if is_rewired and len(activity.containers) == len(twin.containers)
+                    else ChangeScope.CONTROL
                 )
+                yield about(f'"{activity.name}" {_move_in_words(twin, activity, names)}', scope=scope)
             told = (*_activity_changes(twin, activity, twins, viewer), *_case_changes(twin, activity, cases, viewer))
             yield from (change._replace(subject=activity.name) for change in told)
         elif activity.enabled:
@@ -116,6 +125,39 @@ def _pipeline_changes(old: Pipeline, new: Pipeline, twins: Twins, viewer: Viewer
     # What stood in a container that is gone went with it.
     for gone in (one for one in old.active if one not in activities and one.scope.owner in (None, *activities)):
         yield Change(f'"{gone.name}" is removed', scope=scope_of(gone), rank=Rank.WORK, subject=gone.name)
+
+
+def _move_in_words(old: Activity, new: Activity, names: Names) -> str:
+    """Of several arrows, only those that come or go."""
+    before = {(named(names, ACTIVITY, edge.name), edge.conditions): edge for edge in old.edges}
+    after = {(edge.name.lower(), edge.conditions): edge for edge in new.edges}
+    if before.keys().isdisjoint(after) or before.keys() == after.keys():
+        return f"used to run {place_in_words(old)}, and now runs {place_in_words(new)}"
+    sides = ("now also waits for", after, before), ("no longer waits for", before, after)
+    changed = ((verb, [edge for key, edge in own.items() if key not in other]) for verb, own, other in sides)
+    return ", and ".join(f"{verb} {_arrows_in_words(edges)}" for verb, edges in changed if edges)
+
+
+def _arrows_in_words(edges: Iterable[Edge]) -> str:
+    by_kind: dict[int, list[str]] = {}
+    for edge in edges:
+        by_kind.setdefault(edge.conditions, []).append(edge.name)
+    return " and ".join(f"{arrow_name(kind)} of {quoted(names, most=len(names))}" for kind, names in by_kind.items())
+
+
+def _declaration_changes(before: dict[str, Json], after: dict[str, Json]) -> Iterator[Change]:
+    """It takes the new parameters and variables that have nothing but a type out of `after`."""
+    for section in ("parameters", "variables"):
+        typed = (path.removesuffix(".type") for path in after if re.fullmatch(rf"{section}\.[^.]+\.type", path))
+        bare = [
+            path
+            for path in typed
+            if f"{path}.type" not in before and not any(other.startswith(f"{path}.defaultValue") for other in after)
+        ]
+        names = [f'"{path.partition(".")[2]}" ({written(after.pop(f"{path}.type"))})' for path in bare]
+        if names:
+            noun = f"{section} {listed(names)} are" if names[1:] else f"{section[:-1]} {names[0]} is"
+            yield Change(f"the {noun} new" + ", with no default" * (section == "parameters"), scope=ChangeScope.NAME)
 
 
 def scope_of(activity: Activity) -> ChangeScope:
@@ -181,7 +223,7 @@ def _has_moved(old: Activity, new: Activity, names: Names, cases: Mapping[Scope,
 
 
 def place_in_words(activity: Activity) -> str:
-    after = " and ".join(f'{arrow_name(edge.conditions)} of "{edge.name}"' for edge in activity.edges)
+    after = _arrows_in_words(activity.edges)
     owner = activity.scope.owner
     branch = f" ({activity.scope.label})" if activity.scope.label else ""
     return (after or "first") + (f' in "{owner.name}"{branch}' if owner else "")

@@ -28,8 +28,11 @@ from adflint.service.products import ResourceKind
 from adflint.sources.discovery.load import Target
 
 _DATASET_SETTINGS = re.compile(
-    r"inputs|outputs|(?:source\.|sink\.)?(?:dataset|storeSettings\.wildcard)|storedProcedureName"
+    r"inputs|outputs|(?:source\.|sink\.)?(?:dataset|storeSettings\.wildcard)|storedProcedureName|sink\.preCopyScript"
 )
+
+
+_EMPTYING = re.compile(r"(?i)^\s*truncate\s+table\s+|;?\s*$")
 
 
 class Pair:
@@ -158,9 +161,8 @@ def _without_repeats(told: Sequence[Change]) -> list[Change]:
         if edit.rank is Rank.WORK:
             return any(other.rank is Rank.WORK for other in same) and not edit.lines[1:]
         said = " ".join(other.text for other in same)
-        names = [
-            ".".join(name_parts(as_text(value))) if "[" in as_text(value) else as_text(value) for value in edit.values
-        ]
+        texts = [_EMPTYING.sub("", as_text(value)) for value in edit.values]
+        names = [".".join(name_parts(text)) if "[" in text else text for text in texts]
         return bool(names and _DATASET_SETTINGS.match(edit.path)) and all(
             name and name.strip("/") in said for name in names
         )

@@ -97,7 +97,7 @@ class FailureChanges:
     def _edited(self, new: Pipeline, told: Iterable[Change]) -> dict[Activity, ChangeScope]:
         """With the steps that read what those give. A removed step counts as an edit of the containers around it."""
         old, found = self._earlier[new], dict[Activity, ChangeScope]()
-        for change in (change for change in told if change.scope > ChangeScope.NAME):
+        for change in (change for change in told if change.scope > ChangeScope.ARROWS):
             if step := new.find(change.subject):
                 steps = [step]
             elif gone := old.find(change.subject):

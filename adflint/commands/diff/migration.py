@@ -78,7 +78,9 @@ class Migration:
             formed = self.form.targets[1].factory.pipeline(new.name) or new
             own = [*self._steps(old, new), *self._meanings(old, new), *self._values(old, new), *self._starts(old, new)]
             own = [change._replace(text=self._viewer.text(change.text)) for change in own]
-            if told := [*own, *_as_losses(self._known(new, compared.get(formed, [])))]:
+            explained = {change.subject for change in own if change.subject}
+            rest = [one for one in compared.get(formed, []) if not (one.rank is Rank.WORK and one.subject in explained)]
+            if told := [*own, *_as_losses(self._known(new, rest))]:
                 found[formed] = told
         return found | dict(self._merged_servers())
 
@@ -118,10 +120,9 @@ class Migration:
                 self.uncompared.append(
                     (new, f'the dataset {quoted(missing)} of "{step.name}" is not among the old files')
                 )
-            if twin.spec is FABRIC_NOTEBOOK and not self.form.homes[new].find(
-                ResourceKind.NOTEBOOK, as_text(twin.setting("notebookId"))
-            ):
-                self.uncompared.append((new, f'which notebook "{twin.name}" runs: its id is not among the files'))
+        ids = {step.name: as_text(step.setting("notebookId")) for step in new.of_type(FABRIC_NOTEBOOK)}
+        if lost := [name for name, id_ in ids.items() if not self.form.homes[new].find(ResourceKind.NOTEBOOK, id_)]:
+            self.uncompared.append((new, f"the notebooks of {quoted(lost)}, whose ids are not among the files"))
 
     def _meanings(self, old: Pipeline, new: Pipeline) -> Iterator[Change]:
         """The same text, where Fabric makes something else of it."""
@@ -179,9 +180,10 @@ class Migration:
 
     def _values(self, old: Pipeline, new: Pipeline) -> Iterator[Change]:
         """The old files are of one stage, so its value has to be that of some value set."""
-        given = lowered(self.form.homes[old].global_parameters)
+        azure, fabric = (self.form.homes[side] for side in self.form.by_product(old, new))
+        given = lowered(azure.global_parameters)
         for binding, name in self.form.variables[new].items():
-            was, now = given.get(name.lower()), binding.values_in(self.form.homes[new])
+            was, now = given.get(name.lower()), binding.values_in(fabric)
             if was is None or not is_known(was) or not now:
                 self.uncompared.append(
                     (new, f'the value of the global parameter "{name}" is not in both sets of files')
@@ -312,7 +314,9 @@ def _as_losses(told: Sequence[Change]) -> list[Change]:
         if change.about is About.EFFECT and change.path:
             sides.setdefault((change.subject, change.path), len(found))
         found += [change] if change.about is not About.DEFINITION else []
-    for change in (change for change in told if change.about is About.DEFINITION):
+    edits = (change for change in told if change.about is About.DEFINITION)
+    # The way of writing says more than its options, so it leads.
+    for change in sorted(edits, key=lambda edit: edit.path != "sink.writeBehavior"):
         rank = Rank.POLICY if _POLICY.match(change.path) else Rank.DATA if _LOSSES.match(change.path) else change.rank
         side = change.subject, change.path.partition(".")[0]
         if rank is Rank.DATA and side in sides and side[1] in ("source", "sink"):

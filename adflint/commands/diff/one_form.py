@@ -76,10 +76,14 @@ class OneForm:
         self.unpaired = [[one for one in side if one not in self.names] for side in sides]
         self.connections: dict[str, dict[str, None]] = {}
         self._by_id = {alias.lower(): one for one in self.homes for alias in one.aliases}
-        self.variables = {twin: self._variables(one, twin) for one, twin in self.pairs.items()}
+        self.variables = {twin: self._variables(*self.by_product(one, twin)) for one, twin in self.pairs.items()}
         formed = [self._pair(*pair) for pair in self.pairs.items()]
         before, after = (Factory("", [pair[side] for pair in formed], FABRIC) for side in (0, 1))
         self.targets = Target(before, before.resources), Target(after, after.resources)
+
+    def by_product(self, old: Pipeline, new: Pipeline) -> tuple[Pipeline, Pipeline]:
+        """That of Fabric last, whichever way the move goes."""
+        return (old, new) if self.homes[new].service is FABRIC else (new, old)
 
     def child(self, call: Activity) -> Pipeline | None:
         return self.homes[call.pipeline].child(call) or self._by_id.get(call.callee.lower())
@@ -103,12 +107,7 @@ class OneForm:
     def _pair(self, old: Pipeline, new: Pipeline) -> list[Pipeline]:
         aliases = {binding.alias.lower(): name for binding, name in self.variables[new].items()}
         # What `Pipeline` has come to mean is told by itself.
-        reads_name = any(
-            readers_of(side, ReadKind.SYSTEM, "pipeline")
-            for side in (old, new)
-            if self.homes[side].service is not FABRIC
-        )
-        speller = _Speller(aliases, reads_name)
+        speller = _Speller(aliases, bool(readers_of(self.by_product(old, new)[0], ReadKind.SYSTEM, "pipeline")))
         formed = [speller.spelt(side.properties) for side in (old, new)]
         entries: list[dict[str, tuple[dict[str, Json], dict[str, str]]]] = [{}, {}]
         for side, properties, found in zip((old, new), formed, entries, strict=True):

@@ -13,7 +13,7 @@ from adflint.languages.expressions.syntax import Call, Literal, Node
 from adflint.model.documents import Json
 from adflint.model.json import as_flag, as_list, as_object, as_text, dig, unwrap
 from adflint.model.pipelines import Activity
-from adflint.model.wording import count
+from adflint.model.wording import count, listed
 from adflint.secrets.patterns import kind_named
 from adflint.secrets.redaction import HIDDEN
 from adflint.service.defaults import DEFAULT_POLICY, is_default, is_unremarkable
@@ -33,11 +33,14 @@ _UNORDERED = frozenset({"pipelines", "sources", "sinks", "transformations"})
 ORDER = "\0order"
 _WRAPPERS = re.compile(r"(?:\.(?:value|defaultValue|content))+$")
 _LONGEST_INLINE = 60
-_MOST_TOLD = 12
+_MOST_TOLD = 30
 # Of something new, a reviewer has seen nothing yet, so more is shown.
 _LONGEST_SHOWN, _MOST_OF_A_TEXT, _MOST_SHOWN = 600, 30, 80
+_OF_A_COLUMN = re.compile(
+    r"(?:\.(?:source|sink))?\.(?:name|path|ordinal|type|physicalType|precision|scale|length|\0order)$"
+)
 _COLUMNS = re.compile(
-    r"((?:.*\.)?(?:mappings|schema|structure))[.\[].*\b(?:name|path|ordinal|\w*[tT]ype|precision|scale|length)$"
+    rf"(schema|structure|(?:\w+\.)?datasetSettings\.schema|translator\.mappings)(?=[.\[]).*{_OF_A_COLUMN.pattern}"
 )
 _PADDING = re.compile(r"(?:\.(?:value|content|referenceName))+$")
 
@@ -131,6 +134,11 @@ def _is_declaration(entry: Json) -> bool:
 def setting_changes(old: dict[str, Json], new: dict[str, Json], viewer: Viewer, lead: str = "") -> Iterator[Change]:
     """Between two sets of `leaves`. What comes or goes as a whole is one change."""
     changed = [path for path in old | new if old.get(path) != new.get(path) and not _is_harmless(path, old, new)]
+    lists: dict[str, list[str]] = {}
+    for path in changed:
+        lists.setdefault(found[1] if (found := _COLUMNS.match(path)) else "", []).append(path)
+    changed = lists.pop("", [])
+    yield from (_column_changes(lead, name, paths, (old, new), viewer) for name, paths in lists.items())
     parts = [{part for path in side for part in _beginnings(path)} if changed else set() for side in (old, new)]
     groups: dict[str, list[str]] = {}
     for path in changed:
@@ -153,11 +161,46 @@ def setting_changes(old: dict[str, Json], new: dict[str, Json], viewer: Viewer, 
         yield Change(text, path="*")
 
 
+def _column_changes(
+    lead: str, name: str, paths: list[str], sides: tuple[dict[str, Json], ...], viewer: Viewer
+) -> Change:
+    """A list of columns is one change, however many of them differ."""
+    old, new = (
+        {path: leaf for path, leaf in side.items() if path.startswith(name) and _COLUMNS.match(path)} for side in sides
+    )
+    before, after = ({_column_of(path) for path in side} for side in (old, new))
+    lines = []
+    for sign, side, others in (("-", old, after), ("+", new, before)):
+        if own := {
+            path: leaf for path, leaf in side.items() if _column_of(path) not in others and not path.endswith(ORDER)
+        }:
+            lines.append(f"{sign} {clipped(viewer.text(_column_list(own)), _LONGEST_SHOWN)}")
+    edits: dict[str, list[str]] = {}
+    for path in (path for path in paths if _column_of(path) in before & after and not path.endswith(ORDER)):
+        was, now = (shown_setting(path, side.get(path), viewer) for side in (old, new))
+        setting = path.removeprefix(_column_of(path)).lstrip(".")
+        edits.setdefault(f"{setting} is now {now}, was {was}", []).append(
+            _column_of(path).removeprefix(name).lstrip(".")
+        )
+    lines += [
+        f"+ {clipped(viewer.text(f'{edit}, for {listed(columns)}'), _LONGEST_SHOWN)}" for edit, columns in edits.items()
+    ]
+    return Change(
+        f"{lead}{name} {'changed' if lines else 'has its entries in another order'}", first_lines(lines), path=name
+    )
+
+
+def _column_of(path: str) -> str:
+    return _OF_A_COLUMN.sub("", path)
+
+
 def _came_or_went(title: str, whole: str, settings: dict[str, Json], is_new: bool, viewer: Viewer) -> Change:
     own = notable(settings) or settings
     shown = (f"{path[len(whole) :].lstrip('.')} {shown_setting(path, leaf, viewer)}" for path, leaf in own.items())
-    content = viewer.text(", ".join(map(str.strip, islice(shown, _MOST_TOLD))))
-    if is_new and (len(own) > _MOST_TOLD or content != clipped(content)):
+    content = viewer.text(", ".join(_on_one_line(text.strip()) for text in islice(shown, _MOST_TOLD)))
+    if is_new and (
+        len(own) > _MOST_TOLD or content != clipped(content, _LONGEST_SHOWN if len(own) == 1 else _LONGEST_INLINE * 2)
+    ):
         return Change(f"{title} is now set", setting_lines(own, viewer))
     return Change(f"{title} is now set: {content}" if is_new else f"{title} is no longer set, was {clipped(content)}")
 
@@ -176,9 +219,17 @@ def setting_lines(settings: dict[str, Json], viewer: Viewer, sign: str = "+") ->
     lines: list[str] = []
     for columns, entries in groupby(settings.items(), lambda entry: (found := _COLUMNS.match(entry[0])) and found[1]):
         if columns:
-            lines.append(f"{columns}: {clipped(viewer.text(_column_list(dict(entries))), _LONGEST_SHOWN)}")
+            lines.append(
+                f"{columns.replace('schema', 'columns')}: "
+                f"{clipped(viewer.text(_column_list(dict(entries))), _LONGEST_SHOWN)}"
+            )
         for path, leaf in () if columns else entries:
-            title, shown = viewer.text(_PADDING.sub("", path)), shown_setting(path, leaf, viewer)
+            owner, _, last = path.rpartition(".")
+            if last == "type" and f"{owner}.value" in settings:
+                continue
+            title, shown = viewer.text(_PADDING.sub("", path)), _on_one_line(shown_setting(path, leaf, viewer))
+            if last == "value" and (kind := written(settings.get(f"{owner}.type"))):
+                title += f" ({viewer.text(str(kind))})"
             text = [line.strip() for line in shown[1:-1].split("\n") if line.strip()]
             if len(text) > 1 and len(shown) > _LONGEST_INLINE:
                 more = [f"  and {count(len(text) - _MOST_OF_A_TEXT, 'more line')}"] * (len(text) > _MOST_OF_A_TEXT)
@@ -190,6 +241,12 @@ def setting_lines(settings: dict[str, Json], viewer: Viewer, sign: str = "+") ->
             else:
                 lines.append(f"{title}: {clipped(shown, _LONGEST_SHOWN)}")
     return first_lines([f"{sign} {line}" for line in lines], _MOST_SHOWN)
+
+
+def _on_one_line(shown: str) -> str:
+    """The line breaks of an expression are only layout, unlike those of SQL."""
+    is_short = re.match(r'"@\w', shown) and len(shown) < _LONGEST_SHOWN
+    return re.sub(r"\s*\n\s*", " ", shown) if is_short else shown
 
 
 def _column_list(settings: dict[str, Json]) -> str:

@@ -59,7 +59,10 @@ class Touched(NamedTuple):
     @property
     def words(self) -> str:
         """Such as `reads raw/in, and writes stg.Orders`."""
-        parts = [f"{word} {_named(ends)}" for verb, word in _WORDS.items() if (ends := self.that(verb))]
+        by_names: dict[str, list[str]] = {}
+        for verb, word in _WORDS.items():
+            by_names.setdefault(_named(self.that(verb)), []).append(word)
+        parts = [f"{listed(words)} {names}" for names, words in by_names.items() if names]
         return ", and ".join([", ".join(parts[:-1]), parts[-1]]) if len(parts) > 1 else "".join(parts)
 
 
@@ -142,7 +145,11 @@ def touch_changes(old: Touched, new: Touched) -> Iterator[tuple[Verb, str]]:
     # What is missing from a list that has a new reason to be short is not known to be missing.
     lost = old.only(lambda touch, _: touch not in new.ends and new.unresolved <= old.unresolved)
     gained = new.only(lambda touch, _: touch not in old.ends)
+    is_refill = all(side.that(Verb.CLEAR) == side.that(Verb.WRITE) for side in (lost, gained))
     for verb, word in _WORDS.items():
+        if is_refill and verb is Verb.CLEAR:
+            continue
+        word = "empties and writes" if is_refill and verb is Verb.WRITE else word
         was, now = lost.that(verb), gained.that(verb)
         has_moved = bool(was and now) and {end.system for end in was} != {end.system for end in now}
         before, after = _named(was, has_moved), _named(now, has_moved)
