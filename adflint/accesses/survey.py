@@ -8,6 +8,7 @@ import random
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import reduce
+from typing import Any
 
 from adflint.accesses.texts import shown_text, text_with_holes
 from adflint.graphs.references import dataset_uses, reference_graph
@@ -118,16 +119,18 @@ class Survey:
         """The steps and parameters that each scenario had a part in."""
         return [one.trace for listed in self._scripted.values() for one in listed]
 
-    def run(self) -> None:
+    def run(self, progress: Callable[[Sequence[Any], str], Iterable[Any]] = lambda items, label: items) -> None:
         graph = reference_graph(self._factory)
+        starts: list[tuple[Pipeline, Simulation, Resource | None]] = []
         for pipeline in self._factory.pipelines:
             triggers = graph.triggers(pipeline)
             for simulation in self._scripted.get(pipeline) or self._unscripted:
                 named = [simulation.trigger] if simulation.trigger else triggers
-                for trigger in named:
-                    self._start(pipeline, simulation, trigger)
+                starts += [(pipeline, simulation, trigger) for trigger in named]
                 if not named and (simulation.scenario.parameters or not graph.callers(pipeline)):
-                    self._start(pipeline, simulation, None)
+                    starts.append((pipeline, simulation, None))
+        for start in progress(starts, "Following each pipeline"):
+            self._start(*start)
         for pipeline in sorted(self._factory.pipelines, key=lambda other: bool(graph.callers(other))):
             if not self._seen.issuperset(pipeline.active):
                 self._had = self._seen.intersection(pipeline.active)

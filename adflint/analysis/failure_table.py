@@ -1,6 +1,7 @@
 """The failure table: each failure's effect, followed up through the calling pipelines to each trigger."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import partial
 from typing import NamedTuple
 
 from adflint.analysis.failures import REJECTED, UNREACHED, Effect, can_fail, effect_of
@@ -66,6 +67,7 @@ class FailureTable:
         self._factory = prover.factory
         self._graph = reference_graph(prover.factory)
         self._above: dict[tuple[Pipeline, str], tuple[Ending, ...]] = {}
+        self._adopted: dict[Activity, Effect] = {}
 
     def failing(self, pipeline: Pipeline) -> list[Activity]:
         """The activities that get a row."""
@@ -91,7 +93,22 @@ class FailureTable:
 
     @memoized
     def effect(self, activity: Activity) -> Effect:
-        return effect_of(activity, self._prover, self._roles)
+        return self._adopted.get(activity) or effect_of(activity, self._prover, self._roles)
+
+    def detached(self, pipeline: Pipeline, with_assumed: bool) -> list[Effect]:
+        """Its effects without the runs behind them, for `adopt`. Finding out what is `assumed` takes more runs."""
+        effects = (effect_of(activity, self._prover, self._roles) for activity in self.failing(pipeline))
+        return [effect._replace(assumption=partial(bool, with_assumed and effect.assumed)) for effect in effects]
+
+    def adopt(self, effects: Iterable[Effect], with_assumed: bool) -> None:
+        """They may come from another process. What they leave out is worked out again if it is asked for."""
+        for effect in effects:
+            again = partial(self._is_assumed, effect.failing)
+            self._adopted[effect.failing] = effect if with_assumed else effect._replace(assumption=again)
+
+    @memoized
+    def _is_assumed(self, activity: Activity) -> bool:
+        return effect_of(activity, self._prover, self._roles).assumed
 
     def endings(self, pipeline: Pipeline, status: str) -> tuple[Ending, ...]:
         """What becomes of the runs at the top when a run of this pipeline ends with this status."""

@@ -11,6 +11,7 @@ from adflint.cli.output import (
     remark,
     show,
     style_for,
+    with_progress,
 )
 from adflint.commands.lineage import LineageRequest, lineage
 from adflint.linter.config import settings_for
@@ -55,6 +56,7 @@ def command(
     found = lineage(
         LineageRequest(paths, settings_for(paths, config), scenarios, parameters, Export(history, runs_of)),
         format_ in ("json", "openlineage"),
+        with_progress,
     )
     show(FORMATS[format_](found, style_for(color)))
     # These formats have no place for what was not resolved.

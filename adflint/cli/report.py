@@ -16,7 +16,7 @@ from adflint.cli.output import (
     style_for,
     with_progress,
 )
-from adflint.commands.audit import failures
+from adflint.commands.audit import failures_under_way
 from adflint.commands.history.frequency import failure_counts, history_for, with_frequencies
 from adflint.commands.lineage import lineage_of
 from adflint.linter.check import check, read
@@ -97,14 +97,19 @@ def _format_of(output: str) -> str:
 def _report(
     loaded: Loaded, settings: Settings, history: History | None, format_: str, style: Style
 ) -> tuple[Audit, str]:
-    tables = list(failures(loaded, settings, with_progress))
-    real = failure_counts(history, loaded) if history else {}
-    if format_ == "html":
+    with failures_under_way(loaded, settings, format_ in ("json", "csv")) as finish:
+        real = failure_counts(history, loaded) if history else {}
+        if format_ != "html":
+            redactor = Redactor([(factory, factory.resources) for factory, _ in loaded.targets])
+            audit = Audit(loaded, finish(with_progress), redactor, real)
+            return audit, _TABLES[format_](audit, style)
         report = check(loaded, settings, with_progress)
         report = with_frequencies(report, history) if history else report
-        audit = Audit(loaded, tables, report.redactor, real)
         # What a failure leaves stale, and what uses a table, may stand anywhere in the factory.
         whole = loaded._replace(targets=[Target(factory, factory.resources) for factory, _ in loaded.targets])
-        return audit, page.render(audit, report, lineage_of(whole, settings, columns=True))
-    audit = Audit(loaded, tables, Redactor([(factory, factory.resources) for factory, _ in loaded.targets]), real)
-    return audit, _TABLES[format_](audit, style)
+        found = lineage_of(whole, settings, columns=True, progress=with_progress)
+        # The page would ask for these only when the workers are done.
+        for finding in with_progress(report.findings, "Shortening the proofs"):
+            report.proof(finding)
+        audit = Audit(loaded, finish(with_progress), report.redactor, real)
+    return audit, page.render(audit, report, found)

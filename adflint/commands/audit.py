@@ -1,19 +1,25 @@
 """The failure table of every pipeline that was asked for, and what it leaves open."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from typing import NamedTuple
 
 from adflint.analysis.failure_table import FailureTable, Row
-from adflint.analysis.failures import UNREACHED
+from adflint.analysis.failures import UNREACHED, Effect
+from adflint.commands.workers import Workers
 from adflint.graphs.references import trigger_targets
 from adflint.linter.settings import Settings
 from adflint.linter.workspace import Progress, Workspace, failure_table, silently
 from adflint.model.factories import Factory
-from adflint.model.gaps import Gap, GapKind
-from adflint.model.pipelines import Pipeline
+from adflint.model.gaps import Gap, GapKind, Gaps
+from adflint.model.pipelines import Activity, Pipeline
+from adflint.model.resources import Resource
 from adflint.service.activity_types import CALLS
 from adflint.service.products import ResourceKind
 from adflint.sources.discovery.load import Loaded
+
+# With fewer, a worker saves less time than it takes to start and to hear from.
+ACTIVITIES_PER_WORKER = 200
 
 
 class PipelineFailures(NamedTuple):
@@ -23,18 +29,56 @@ class PipelineFailures(NamedTuple):
     table: FailureTable
 
 
-def failures(loaded: Loaded, settings: Settings, progress: Progress = silently) -> Iterator[PipelineFailures]:
+def failures(loaded: Loaded, settings: Settings, progress: Progress = silently) -> list[PipelineFailures]:
+    with failures_under_way(loaded, settings) as finish:
+        return finish(progress)
+
+
+@contextmanager
+def failures_under_way(
+    loaded: Loaded, settings: Settings, with_assumed: bool = False
+) -> Iterator[Callable[[Progress], list[PipelineFailures]]]:
+    """Workers start on a large table at once. Gives the function that finishes it.
+
+    `with_assumed` says that `Effect.assumed` will be read, which is then worked out with the rest.
+    """
     tables = {factory: failure_table(Workspace(factory, settings)) for factory, _ in loaded.targets}
     asked = [(factory, one) for factory, resources in loaded.targets for one in resources if isinstance(one, Pipeline)]
-    for factory, pipeline in progress(asked, "Failing each activity"):
-        table = PipelineFailures(factory, pipeline, tables[factory].rows(pipeline), tables[factory])
-        loaded.gaps.add(*_gaps(table))
-        yield table
+
+    def work(pair: tuple[Factory, Pipeline]) -> tuple[list[Effect], list[Gap]]:
+        """The gaps in what it reads are kept apart, so that their order does not depend on who does the work."""
+        factory, pipeline = pair
+        others, factory.repository.gaps = factory.gaps, Gaps()
+        try:
+            return tables[factory].detached(pipeline, with_assumed), list(factory.gaps)
+        finally:
+            factory.repository.gaps = others
+
+    def finish(progress: Progress) -> list[PipelineFailures]:
+        for (factory, _), (effects, gaps) in zip(asked, workers.results(progress, "Failing each activity"), strict=True):
+            tables[factory].adopt(effects, with_assumed)
+            loaded.gaps.add(*gaps)
+        found = [PipelineFailures(factory, one, tables[factory].rows(one), tables[factory]) for factory, one in asked]
+        loaded.gaps.add(*(gap for table in found for gap in _gaps(table)), *_trigger_gaps(loaded))
+        return found
+
+    size = sum(len(pipeline.active) for _, pipeline in asked)
+    with Workers(work, asked, size // ACTIVITIES_PER_WORKER, _parts(tables)) as workers:
+        yield finish
+
+
+def _parts(factories: Iterable[Factory]) -> Iterator[Resource | Activity]:
+    for resource in (resource for factory in factories for resource in factory.resources):
+        yield resource
+        yield from resource.activities if isinstance(resource, Pipeline) else ()
+
+
+def _trigger_gaps(loaded: Loaded) -> Iterator[Gap]:
     for factory, resources in loaded.targets:
         for trigger in (resource for resource in resources if resource.kind is ResourceKind.TRIGGER):
             for use in trigger_targets(trigger):
                 if not factory.pipeline(use.name):
-                    loaded.gaps.add(Gap.at(GapKind.TRIGGER, trigger, f"starts {_missing(factory, use.name)}"))
+                    yield Gap.at(GapKind.TRIGGER, trigger, f"starts {_missing(factory, use.name)}")
 
 
 def _gaps(table: PipelineFailures) -> Iterator[Gap]:

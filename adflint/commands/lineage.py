@@ -19,6 +19,7 @@ from adflint.graphs.traversal import closure
 from adflint.languages.columns import ANY, Making, Relation
 from adflint.languages.expressions.embedded import HOLE
 from adflint.linter.config import Settings
+from adflint.linter.workspace import Progress, silently
 from adflint.model.documents import Json
 from adflint.model.factories import Factory
 from adflint.model.gaps import Gap, GapKind, of_kind, redacted
@@ -209,13 +210,17 @@ class LineageRequest(NamedTuple):
         return loaded, scenarios
 
 
-def lineage(request: LineageRequest, columns: bool = False) -> Lineage:
+def lineage(request: LineageRequest, columns: bool = False, progress: Progress = silently) -> Lineage:
     loaded, scenarios = request.read()
-    return lineage_of(loaded, request.settings, scenarios, columns)
+    return lineage_of(loaded, request.settings, scenarios, columns, progress)
 
 
 def lineage_of(
-    loaded: Loaded, settings: Settings, scenarios: Scenarios | None = None, columns: bool = False
+    loaded: Loaded,
+    settings: Settings,
+    scenarios: Scenarios | None = None,
+    columns: bool = False,
+    progress: Progress = silently,
 ) -> Lineage:
     """Of the targets' own pipelines and their children, in the contexts that their whole factories give."""
     targets = loaded.targets
@@ -226,7 +231,7 @@ def lineage_of(
     for factory, resources in targets:
         pipelines = set(factory.pipelines)
         own = {pipeline: listed for pipeline, listed in (scenarios or {}).items() if pipeline in pipelines}
-        found, survey = _rows(factory, resources, settings, own, seeds, columns)
+        found, survey = _rows(factory, resources, settings, own, seeds, columns, progress)
         rows += found
         given += [secrets_in_notebooks(factory), *(secrets_of_run(trace, factory) for trace in survey.traces)]
         if survey.is_cut_short:
@@ -265,6 +270,7 @@ def _rows(
     scenarios: Scenarios,
     seeds: dict[str, None],
     columns: bool,
+    progress: Progress,
 ) -> tuple[list[LineageRow], Survey]:
     """It enters the files from which it took the rows of a control table in `seeds`."""
     asked = dict.fromkeys(resource for resource in resources if isinstance(resource, Pipeline))
@@ -296,7 +302,7 @@ def _rows(
         return any(above.run.pipeline in asked for above in closure([visit], Visit.above))
 
     survey = Survey(factory, scenarios, see, rows_of)
-    survey.run()
+    survey.run(progress)
     rows = (
         LineageRow(step, *key, list(ways[key] if step.pipeline in asked else filter(is_asked, ways[key])))
         for step, ways in found.items()
