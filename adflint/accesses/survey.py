@@ -10,6 +10,7 @@ from contextlib import suppress
 from functools import reduce
 from typing import Any
 
+from adflint.accesses.parameters import telling_arguments
 from adflint.accesses.texts import shown_text, text_with_holes
 from adflint.graphs.references import dataset_uses, reference_graph
 from adflint.graphs.traversal import closure
@@ -57,7 +58,7 @@ _Variables = dict[str, Write]
 
 
 class Visit:
-    """A pipeline with one set of arguments. `callers` and `triggers` are all that start it with them."""
+    """A pipeline with one set of the arguments that tell. `callers` and `triggers` are all that start it with them."""
 
     def __init__(self, run: Run, simulation: Simulation) -> None:
         self.run = run
@@ -171,10 +172,18 @@ class Survey:
         # A scenario may tell calls apart by their paths.
         by_path = simulation not in self._unscripted and not (rounds or self.is_cut_short)
         caller = run.caller and (run.path if by_path else run.caller.run.pipeline)
-        arguments = repr(_patterns(run.parameters))
-        key = pipeline, simulation, caller, arguments, self._had is not None and not run.caller
-        if key not in self._visits:
-            visit = self._visits[key] = Visit(run, simulation)
+        patterns = {name: _patterns(value) for name, value in run.parameters.items()}
+        key = pipeline, simulation, caller, repr(patterns), self._had is not None and not run.caller
+        alike: object = key
+        # A scenario may look at any argument.
+        if run.caller and not (rounds or self._scripted or key in self._visits):
+            telling = telling_arguments(pipeline, run.parameters, self._factory)
+            # By the call, so that a step's callers stay in the order in which they call.
+            alike = run.caller.activity, repr({name: patterns[name] for name in telling}), self._had is None
+        if alike in self._visits:
+            self._visits[key] = self._visits[alike]
+        else:
+            visit = self._visits[key] = self._visits[alike] = Visit(run, simulation)
             if run.depth % _DEEPEST == _DEEPEST - 1:
                 self._waiting.append(visit)
             else:

@@ -4,7 +4,7 @@ import logging
 import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from itertools import pairwise
+from itertools import count, pairwise
 from typing import TYPE_CHECKING, NamedTuple, cast
 
 from adflint.languages.errors import NotUnderstood
@@ -51,6 +51,8 @@ _IDLE = frozenset(
 )
 _ELSEWHERE = "reads from another server or a file"
 _REMOTE = ("openrowset", "openquery", "opendatasource")
+_EXECUTE = ("exec", "execute", "call")
+_TAKING_STRINGS = ("sp_executesql", "sp_rename", "bulk", "copy")
 _AFTER_COLUMNS = SET_OPERATORS - {"all"} | {"from", "into", "select"}
 _QUERY_STARTS = (("as", "select"), ("as", "with"))
 _COMPUTED, _UNPARSED = "runs SQL that it builds itself", "has a statement that was not understood"
@@ -79,6 +81,33 @@ def tables_in(text: str, tsql: bool) -> Tables:
         return tables_of(grouped(tokens(text, tsql)), tsql)
     except NotUnderstood:
         return tables_of(statements_before_doubt(text), tsql)._replace(doubts=(_UNPARSED,))
+
+
+def holes_are_data(text: str) -> list[bool]:
+    """For each hole, whether it stands in a string that tells nothing of tables or columns, in any dialect."""
+    numbers = count()
+    numbered = re.sub(HOLE, lambda _: f"{HOLE}{next(numbers)}{HOLE}", text)
+    as_data = set(map(str, range(next(numbers))))
+    for tsql in (True, False):
+        try:
+            flat = [NOTHING, *tokens(numbered, tsql)]
+            grouped(flat)
+        except NotUnderstood:
+            flat = []
+        if not flat or any(_makes_strings_count(*pair) for pair in pairwise(flat)):
+            as_data.clear()
+        strings = (token.text for token in flat if token.kind is Kind.STRING)
+        as_data &= {number for string in strings for number in string.split(HOLE)[1::2]}
+    return [str(number) in as_data for number in range(text.count(HOLE))]
+
+
+def _makes_strings_count(before: Token, token: Token) -> bool:
+    """Whether a string nearby may be SQL, a path or a name. A hole may bring any word, except as a value in a list."""
+    if token.kind is Kind.STRING:
+        return before.key in ("as", *_EXECUTE)
+    if HOLE in token.text:
+        return before.key not in ("(", ",", "=")
+    return (before.key in _EXECUTE and token.key == "(") or token.text.lower() in _TAKING_STRINGS
 
 
 def tables_of(some: Sequence[Token], tsql: bool = True) -> Tables:
@@ -192,7 +221,7 @@ def option_of(some: Sequence[Token], name: str) -> str:
 
 def _read(statement: list[Token], tsql: bool) -> Iterator[Tables]:
     first, second = statement[0], token_at(statement, 1)
-    if first.key in ("exec", "execute", "call") and second.key != "as":
+    if first.key in _EXECUTE and second.key != "as":
         yield _executed(statement[3 if token_at(statement, 2).key == "=" else 1 :], tsql)
     elif first.key.startswith(HOLE):
         yield Tables(doubts=("has a statement that only a run would tell",))
