@@ -5,7 +5,7 @@ variable that those ways leave with different values becomes unknown.
 """
 
 import random
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import reduce
 from typing import Any
@@ -13,7 +13,7 @@ from typing import Any
 from adflint.accesses.parameters import telling_arguments
 from adflint.accesses.texts import shown_text, text_with_holes
 from adflint.graphs.references import dataset_uses, reference_graph
-from adflint.graphs.traversal import closure
+from adflint.graphs.traversal import closure, post_order
 from adflint.languages.expressions.context import Context
 from adflint.languages.expressions.errors import LimitError, Undocumented
 from adflint.languages.expressions.values import (
@@ -52,8 +52,6 @@ from adflint.simulator.triggers import trigger_arguments
 
 # Beyond so many steps, arguments and items count as unknown, so that each pipeline is gone through only once more.
 MAX_SURVEYED = 50_000
-# A deeper call waits its turn, which keeps Python's stack short.
-_DEEPEST = 25
 _Variables = dict[str, Write]
 
 
@@ -105,7 +103,6 @@ class Survey:
         }
         self._unscripted = [any_time(factory)]
         self._visits: dict[object, Visit] = {}
-        self._waiting: list[Visit] = []
         self._seen: set[Activity] = set()
         # While it looks for the steps that no known start leads to, these are the ones that it has had.
         self._had: set[Activity] | None = None
@@ -158,10 +155,12 @@ class Survey:
             simulation.trace.run.parameters = dict(run.parameters)
         visit = self._visit(run, simulation)
         visit.triggers.update(dict.fromkeys([trigger] if trigger else []))
-        while self._waiting:
-            self._go_through(self._waiting.pop())
+        # Each visit pauses at a new one below it, which keeps Python's stack short: a deep one is slow.
+        for _ in post_order(visit, self._go_through) if visit.run is run else ():
+            pass
 
     def _visit(self, run: Run, simulation: Simulation) -> Visit:
+        """It is new, and has yet to be gone through, if it has this very run."""
         pipeline = run.pipeline
         above = closure([run], lambda other: [other.caller.run] if other.caller else [])
         # A pipeline that calls itself could go on with new arguments for ever.
@@ -180,24 +179,17 @@ class Survey:
             telling = telling_arguments(pipeline, run.parameters, self._factory)
             # By the call, so that a step's callers stay in the order in which they call.
             alike = run.caller.activity, repr({name: patterns[name] for name in telling}), self._had is None
-        if alike in self._visits:
-            self._visits[key] = self._visits[alike]
-        else:
-            visit = self._visits[key] = self._visits[alike] = Visit(run, simulation)
-            if run.depth % _DEEPEST == _DEEPEST - 1:
-                self._waiting.append(visit)
-            else:
-                self._go_through(visit)
+        self._visits[key] = self._visits[alike] = self._visits.get(alike) or Visit(run, simulation)
         return self._visits[key]
 
-    def _go_through(self, visit: Visit) -> None:
+    def _go_through(self, visit: Visit) -> Iterator[Visit]:
         run = visit.run
         run.system = system_variables(visit.simulation, run)
         run.variables = {key: Write(first_value(one), None) for key, one in run.pipeline.variables.items()}
-        self._frame(visit, Frame(run.pipeline.scope, run, None))
+        yield from self._frame(visit, Frame(run.pipeline.scope, run, None))
 
-    def _frame(self, visit: Visit, frame: Frame) -> _Variables:
-        """Each step starts with the variables that the steps before it leave. Gives those at the end."""
+    def _frame(self, visit: Visit, frame: Frame) -> Iterator[Visit]:
+        """Each step starts with the variables that the steps before it leave."""
         run, first = visit.run, visit.run.variables
         left: dict[Activity | None, _Variables] = {}
         # Those that a step leaves if it is skipped, for the steps that may be.
@@ -215,7 +207,7 @@ class Survey:
                 self._steps += 1
                 self._seen.add(activity)
                 with suppress(StepFailed, LimitError):
-                    self._step(visit, step)
+                    yield from self._step(visit, step)
             if step.output is None and not activity.spec.is_control:
                 step.output = unknown_output(step, Shape())
             # Only now can it be read, so a step that reads its own output gets an unknown.
@@ -227,9 +219,8 @@ class Survey:
             ):
                 left[leaf] = _either([left[leaf], passed[leaf]], step)
         run.variables = reduce(_later, [left[leaf] for leaf in frame.scope.leaves], first)
-        return run.variables
 
-    def _step(self, visit: Visit, step: Step) -> None:
+    def _step(self, visit: Visit, step: Step) -> Iterator[Visit]:
         activity, simulation, spec = step.activity, visit.simulation, step.activity.spec
         step.attempts = 1
         step.number = 1
@@ -246,16 +237,17 @@ class Survey:
         elif spec is FILTER:
             filter_(simulation, step, keeps_doubtful=True)
         elif spec.is_loop:
-            self._loop(visit, step)
+            yield from self._loop(visit, step)
         elif spec.is_choice:
             first, ends = visit.run.variables, []
             for branch in self._branches(step):
                 visit.run.variables = first
-                ends.append(self._frame(visit, Frame(branch, step.run, step)))
+                yield from self._frame(visit, Frame(branch, step.run, step))
+                ends.append(visit.run.variables)
             visit.run.variables = _either(ends, step)
         elif child := self._factory.child(activity):
             if is_new:
-                self._call(visit, step, child)
+                yield from self._call(visit, step, child)
         elif not spec.is_control:
             for use in dataset_uses(activity):
                 if dataset := self._factory.find(use.kind, use.name):
@@ -286,22 +278,22 @@ class Survey:
             return branches
         return [next((scope for scope in branches[:-1] if scope.label == value), branches[-1])]
 
-    def _loop(self, visit: Visit, step: Step) -> None:
+    def _loop(self, visit: Visit, step: Step) -> Iterator[Visit]:
         run, body = visit.run, step.activity.branches[0]
         items = setting(step, "items") if step.activity.spec is FOR_EACH else None
         if isinstance(items, list) and (items or self._had is None) and not self.is_cut_short:
             for item in items:
-                self._frame(visit, Frame(body, run, step, 1, item))
+                yield from self._frame(visit, Frame(body, run, step, 1, item))
                 if self.is_cut_short:
                     break
             else:
                 return
         # One pass stands for all, so what the passes write is unknown before and after it.
         run.variables = unknown = _opened(run.variables, step.activity.inner(), step)
-        self._frame(visit, Frame(body, run, step, 1, Input("item()", kind=InputKind.ITEM)))
+        yield from self._frame(visit, Frame(body, run, step, 1, Input("item()", kind=InputKind.ITEM)))
         run.variables = unknown
 
-    def _call(self, visit: Visit, step: Step, child: Pipeline) -> None:
+    def _call(self, visit: Visit, step: Step, child: Pipeline) -> Iterator[Visit]:
         inherited = [] if visit.simulation in self._unscripted else [visit.simulation]
         returned = []
         for simulation in self._scripted.get(child) or inherited or self._unscripted:
@@ -310,6 +302,8 @@ class Survey:
                 run.path = ""
             run.parameters = bind_arguments(child, call_arguments(simulation, step), "pipeline().parameters")
             called = self._visit(run, simulation)
+            if called.run is run:
+                yield called
             called.callers[visit, step.activity] = None
             returned.append(called.run.return_value)
         if len(returned) == 1 and returned[0] is not None:
