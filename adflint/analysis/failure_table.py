@@ -1,7 +1,7 @@
 """The failure table: each failure's effect, followed up through the calling pipelines to each trigger."""
 
 from collections.abc import Iterable, Iterator
-from functools import partial
+from functools import cached_property, partial
 from typing import NamedTuple
 
 from adflint.analysis.failures import REJECTED, UNREACHED, Effect, can_fail, effect_of
@@ -36,11 +36,22 @@ class Ending(NamedTuple):
     reason: str = ""
 
 
+class Endings(tuple[Ending, ...]):
+    """The rows of a pipeline share them."""
+
+    @cached_property
+    def by_trigger(self) -> dict[Resource | None, "Endings"]:
+        found: dict[Resource | None, list[Ending]] = {}
+        for ending in self:
+            found.setdefault(ending.trigger, []).append(ending)
+        return {trigger: Endings(own) for trigger, own in found.items()}
+
+
 class Row(NamedTuple):
     """`endings` has an entry for each trigger, and for each pipeline at the top that has none."""
 
     effect: Effect
-    endings: tuple[Ending, ...]
+    endings: Endings
 
     @property
     def ends_green(self) -> bool:
@@ -66,7 +77,7 @@ class FailureTable:
         self._roles = roles
         self._factory = prover.factory
         self._graph = reference_graph(prover.factory)
-        self._above: dict[tuple[Pipeline, str], tuple[Ending, ...]] = {}
+        self._above: dict[tuple[Pipeline, str], Endings] = {}
         self._adopted: dict[Activity, Effect] = {}
 
     def failing(self, pipeline: Pipeline) -> list[Activity]:
@@ -80,7 +91,9 @@ class FailureTable:
 
     def rows(self, pipeline: Pipeline) -> list[Row]:
         effects = [self._admitted(effect) for effect in self.effects(pipeline)]
-        return [Row(effect, self.endings(pipeline, effect.status) if effect.happens else ()) for effect in effects]
+        return [
+            Row(effect, self.endings(pipeline, effect.status) if effect.happens else Endings()) for effect in effects
+        ]
 
     def _admitted(self, effect: Effect) -> Effect:
         """An effect tells what the arrows would do. A row must not show a run that the service would never start."""
@@ -110,7 +123,7 @@ class FailureTable:
     def _is_assumed(self, activity: Activity) -> bool:
         return effect_of(activity, self._prover, self._roles).assumed
 
-    def endings(self, pipeline: Pipeline, status: str) -> tuple[Ending, ...]:
+    def endings(self, pipeline: Pipeline, status: str) -> Endings:
         """What becomes of the runs at the top when a run of this pipeline ends with this status."""
 
         def above(run: tuple[Pipeline, str]) -> list[tuple[Pipeline, str]]:
@@ -121,7 +134,7 @@ class FailureTable:
             self._above[run] = self._endings(*run)
         return self._above[pipeline, status]
 
-    def _endings(self, pipeline: Pipeline, status: str) -> tuple[Ending, ...]:
+    def _endings(self, pipeline: Pipeline, status: str) -> Endings:
         found = [Ending(pipeline, trigger, status) for trigger in self._graph.triggers(pipeline)]
         for call in self._graph.callers(pipeline):
             seen, notified = self._in_caller(call, status)
@@ -133,7 +146,7 @@ class FailureTable:
         distinct: dict[object, Ending] = {}
         for ending in sorted(found, key=lambda one: len(one.calls)):
             distinct.setdefault((ending.pipeline, ending.trigger, ending.status, bool(ending.notified)), ending)
-        return tuple(distinct.values()) or (Ending(pipeline, None, status),)
+        return Endings(distinct.values() or [Ending(pipeline, None, status)])
 
     def callers_see(self, effect: Effect) -> dict[Pipeline, tuple[str, frozenset[str]]]:
         """Each pipeline above the failure, with how its run ends and the names of its notifications that go out."""

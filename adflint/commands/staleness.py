@@ -1,8 +1,9 @@
 """The tables that a clean run writes and a failed one does not, and all that lies downstream of them."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import NamedTuple
 
 from adflint.accesses.survey import Visit
@@ -49,7 +50,10 @@ class _Loss(NamedTuple):
 
 def _any_of(ways: Iterable[_Loss]) -> _Loss:
     """A table goes stale if it does in one of the ways."""
-    missed, unknown, written, handled = zip(*(set(ways) or [_Loss()]), strict=True)
+    distinct = set(ways)
+    if len(distinct) < 2:
+        return next(iter(distinct), _Loss())
+    missed, unknown, written, handled = zip(*distinct, strict=True)
     union, common = frozenset().union, frozenset.intersection
     return _Loss(union(*missed), union(*unknown), common(*written), common(*handled))
 
@@ -59,7 +63,7 @@ class _Context:
     """One way in which a pipeline is started, with the tables that this gives its steps."""
 
     pipeline: Pipeline
-    triggers: list[Resource]
+    triggers: Collection[Resource]
     callers: list[tuple["_Context", Activity]] = field(default_factory=list)
     children: dict[Activity, list["_Context"]] = field(default_factory=dict)
     rows: dict[Activity, list[LineageRow]] = field(default_factory=dict)
@@ -67,6 +71,13 @@ class _Context:
 
 _Part = tuple[_Context, Activity]
 _Ending = tuple[_Context, str]
+
+
+class _Runs(NamedTuple):
+    """The contexts that one trigger leads to, or all. `callers` has only those among them."""
+
+    contexts: Mapping[Pipeline, Sequence[_Context]]
+    callers: Mapping[_Context, Sequence[_Part]]
 
 
 class Staleness:
@@ -79,17 +90,18 @@ class Staleness:
     def __init__(self, factory: Factory, table: FailureTable, found: Lineage, stores: Stores) -> None:
         self._factory, self._table, self._stores = factory, table, stores
         self._contexts = _contexts(factory, found)
+        self._tops: dict[Resource, list[_Context]] = defaultdict(list)
+        for context in (context for listed in self._contexts.values() for context in listed):
+            for trigger in context.triggers:
+                self._tops[trigger].append(context)
         self._above: dict[Resource | None, dict[_Ending, _Loss]] = defaultdict(dict)
 
     def of_failure(self, effect: Effect, trigger: Resource | None = None) -> Stale | None:
         """In the runs of one trigger, or in any. None if no run is known in which it fails."""
         failing = effect.failing
-        contexts = self._contexts[failing.pipeline]
-        reaching = [context for context in contexts if failing in context.rows or failing in context.children]
-        if trigger:
-            contexts = [context for context in reaching or contexts if context in self._started_by(trigger)]
-        elif any(context.triggers or context.callers for context in reaching):
-            contexts = reaching
+        contexts, reaching = self._runs(trigger).contexts.get(failing.pipeline, ()), self._reaching(failing)
+        if reaching and (trigger or any(context.triggers or context.callers for context in reaching)):
+            contexts = [context for context in contexts if context in reaching]
         if not contexts or not effect.statuses:
             return None
         ways = (
@@ -131,6 +143,12 @@ class Staleness:
     @memoized
     def _own(self, context: _Context, failing: Activity, with_itself: bool) -> _Loss:
         """Within the run of its own pipeline. What a call itself misses is left out if its child's run tells that."""
+        missed, continued, handlers = ([(context, one) for one in some] for some in self._steps(failing, with_itself))
+        return self._loss(missed, continued, handlers)
+
+    @memoized
+    def _steps(self, failing: Activity, with_itself: bool) -> tuple[list[Activity], ...]:
+        """Those that are missed, go on, and handle it. They are the same in every context."""
         effect = self._table.effect(failing)
         statuses = effect.statuses
         # A container that fails has run a part of its steps, and those have their own statuses.
@@ -141,10 +159,10 @@ class Staleness:
         ]
         lost = [activity for activity in lost if with_itself or activity is not failing]
         done = [activity for activity, status in statuses.items() if status == "Succeeded" and not activity.branches]
-        return self._loss(
-            [(context, activity) for activity in (*lost, *effect.skipped) if runs_cleanly(activity)],
-            [(context, activity) for activity in done if activity in effect.continued],
-            [(context, activity) for activity in done if activity in effect.handlers or not runs_cleanly(activity)],
+        return (
+            [activity for activity in (*lost, *effect.skipped) if runs_cleanly(activity)],
+            [activity for activity in done if activity in effect.continued],
+            [activity for activity in done if activity in effect.handlers or not runs_cleanly(activity)],
         )
 
     def _loss(self, missed: Iterable[_Part], continued: Iterable[_Part], handlers: Iterable[_Part]) -> _Loss:
@@ -172,23 +190,37 @@ class Staleness:
         return _Loss(missed, frozenset(row.activity for row in rows if _may_write_more(row)))
 
     @memoized
-    def _started_by(self, trigger: Resource) -> set[_Context]:
-        tops = (context for listed in self._contexts.values() for context in listed if trigger in context.triggers)
-        return set(closure(tops, lambda context: (child for listed in context.children.values() for child in listed)))
+    def _reaching(self, activity: Activity) -> set[_Context]:
+        contexts = self._contexts[activity.pipeline]
+        return {context for context in contexts if activity in context.rows or activity in context.children}
+
+    @memoized
+    def _runs(self, trigger: Resource | None) -> _Runs:
+        """Found from the top down, since a shared child has callers under every trigger."""
+        if trigger is None:
+            return _Runs(self._contexts, {one: one.callers for listed in self._contexts.values() for one in listed})
+        below = closure(self._tops[trigger], lambda context: chain.from_iterable(context.children.values()))
+        contexts: dict[Pipeline, list[_Context]] = {}
+        callers: dict[_Context, list[_Part]] = {context: [] for context in below}
+        for context in below:
+            contexts.setdefault(context.pipeline, []).append(context)
+            for call, children in context.children.items():
+                for child in children:
+                    callers[child].append((context, call))
+        return _Runs(contexts, callers)
 
     def _up(self, ending: _Ending, trigger: Resource | None) -> _Loss:
         """What the callers miss and write when a run ends with a status."""
-        known = self._above[trigger]
-
-        def callers(context: _Context) -> list[_Part]:
-            return [part for part in context.callers if not trigger or part[0] in self._started_by(trigger)]
+        known, callers = self._above[trigger], self._runs(trigger).callers
+        if ending in known:
+            return known[ending]
 
         def above(ending: _Ending) -> list[_Ending]:
-            return [(caller, self._table.status_in_caller(call, ending[1])) for caller, call in callers(ending[0])]
+            return [(caller, self._table.status_in_caller(call, ending[1])) for caller, call in callers[ending[0]]]
 
         for context, status in post_order(ending, above, known):
             ways = [_Loss()] if (trigger in context.triggers if trigger else context.triggers) else []
-            for (caller, call), seen in zip(callers(context), above((context, status)), strict=True):
+            for (caller, call), seen in zip(callers[context], above((context, status)), strict=True):
                 if seen[1] != UNREACHED:
                     # A caller that is not known yet lies on a circle of calls.
                     ways.append(self._in_caller(caller, call, status).then(known.get(seen, _Loss())))
@@ -237,7 +269,7 @@ def _contexts(factory: Factory, found: Lineage) -> Mapping[Pipeline, Sequence[_C
     contexts: dict[Pipeline, list[_Context]] = {pipeline: [] for pipeline in factory.pipelines}
     rows = [row for row in found.rows if row.activity.pipeline in contexts]
     visits = closure((visit for row in rows for visit in row.visits), Visit.above)
-    of_visit = {visit: _Context(visit.run.pipeline, list(visit.triggers)) for visit in visits}
+    of_visit = {visit: _Context(visit.run.pipeline, visit.triggers) for visit in visits}
     for visit, context in of_visit.items():
         context.callers = [(of_visit[caller], call) for caller, call in visit.callers]
         contexts[context.pipeline].append(context)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from adflint.analysis.failure_table import Ending, Row
+from adflint.analysis.failure_table import Ending, Endings, Row
 from adflint.model.documents import Json
 from adflint.model.pipelines import Activity
 from adflint.secrets.redaction import Redactor
@@ -23,7 +23,7 @@ def outcome(row: Row) -> str:
 
 def outcome_at(row: Row, ending: Ending) -> str:
     """The outcome for one way of starting the run."""
-    return outcome(row._replace(endings=(ending,)))
+    return outcome(row._replace(endings=Endings([ending])))
 
 
 def row_data(row: Row, redactor: Redactor) -> dict[str, Json]:

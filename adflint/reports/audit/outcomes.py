@@ -2,9 +2,10 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from itertools import groupby
 from typing import NamedTuple
 
-from adflint.analysis.failure_table import Row
+from adflint.analysis.failure_table import Endings, Row
 from adflint.commands.audit import PipelineFailures
 from adflint.commands.history.frequency import Failures
 from adflint.linter.failure_rows import outcome
@@ -36,7 +37,9 @@ class Audit(NamedTuple):
 
     @property
     def gaps(self) -> list[Gap]:
-        return redacted(self.loaded.gaps, self.redactor.text)
+        """In a file, what the table leaves open comes before what a rule does, whichever was worked out first."""
+        alike = groupby(redacted(self.loaded.gaps, self.redactor.text), lambda gap: (gap.kind, gap.path))
+        return [gap for _, gaps in alike for gap in sorted(gaps, key=lambda gap: bool(gap.rule))]
 
     @property
     def rows(self) -> list[Row]:
@@ -45,7 +48,7 @@ class Audit(NamedTuple):
 
 def under(row: Row, trigger: Resource | None) -> Row:
     """The row as it is in the runs that one trigger starts."""
-    return row._replace(endings=tuple(ending for ending in row.endings if ending.trigger is trigger))
+    return row._replace(endings=row.endings.by_trigger.get(trigger, Endings()))
 
 
 class Tally(NamedTuple):
