@@ -13,6 +13,7 @@ from adflint.languages.sql.lexer import Token, token_at
 from adflint.languages.sql.spark import spark_tokens
 from adflint.model.factories import Factory
 from adflint.model.json import as_list, as_text, dig
+from adflint.model.memory import memoized
 from adflint.service.mappings import mapped_columns
 from adflint.simulator.inputs import setting
 from adflint.simulator.trace import Step
@@ -119,13 +120,18 @@ class StepColumns:
                 relation = stacked(self.written[location], relation, True)
             self.write(location, relation)
 
-    def notebook(self, sent: Sequence[SentSql]) -> None:
-        database = ""
-        reader = self.reader(lambda parts: spark_table(parts, database, self._holes), False)
-        for text, database, target, is_view in sent:  # noqa: B007
-            reader.result = Relation()
-            reader.read(spark_tokens(self._holes.spelt(text)) if text else [])
-            if target and is_view:
-                reader.temporary[target[-1].lower()] = reader.result
-            elif target:
-                reader.write(target, reader.result)
+
+@memoized
+def notebook_columns(factory: Factory, sent: tuple[SentSql, ...]) -> StepColumns:
+    """Many steps run a notebook that sends the same SQL."""
+    holes, database = Holes(), ""
+    columns = StepColumns(factory, holes)
+    reader = columns.reader(lambda parts: spark_table(parts, database, holes), False)
+    for text, database, target, is_view in sent:  # noqa: B007
+        reader.result = Relation()
+        reader.read(spark_tokens(holes.spelt(text)) if text else [])
+        if target and is_view:
+            reader.temporary[target[-1].lower()] = reader.result
+        elif target:
+            reader.write(target, reader.result)
+    return columns

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 
-from adflint.accesses.columns import StepColumns
+from adflint.accesses.columns import StepColumns, notebook_columns
 from adflint.accesses.flows import flow_ends
 from adflint.accesses.locations import Location, Server, Sort
 from adflint.accesses.modes import Access, Accesses, Verb
@@ -43,9 +43,9 @@ def accesses(
 ) -> Accesses:
     """Only with `notebooks` are those read, also for the views that they make."""
     reader = _Reader(step, factory, stated or {}, notebooks)
-    known = reader.columns = StepColumns(factory, reader.holes) if columns else None
+    reader.columns = StepColumns(factory, reader.holes) if columns else None
     reader.read()
-    found = Accesses(tuple(reader.found), tuple(dict.fromkeys(reader.unresolved)))
+    found, known = Accesses(tuple(reader.found), tuple(dict.fromkeys(reader.unresolved))), reader.columns
     return found._replace(written=known.written, used=known.used) if known else found
 
 
@@ -126,7 +126,7 @@ class _Reader:
         touched = notebook_accesses(notebook, arguments, factory)
         self.unresolved += touched.unresolved
         if self.columns:
-            self.columns.notebook(touched.sent)
+            self.columns = notebook_columns(factory, touched.sent)
         for access in touched.found:
             self._note(access._replace(pointer=pointer), None)
 

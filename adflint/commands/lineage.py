@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import NamedTuple, cast
 
 from adflint.accesses.control_tables import seeded_rows
@@ -18,6 +19,7 @@ from adflint.graphs.references import reference_graph
 from adflint.graphs.traversal import closure
 from adflint.languages.columns import ANY, Making, Relation
 from adflint.languages.expressions.embedded import HOLE
+from adflint.languages.python_reader import parse_cell
 from adflint.linter.config import Settings
 from adflint.linter.workspace import Progress, silently
 from adflint.model.documents import Json
@@ -41,7 +43,7 @@ _Touched = tuple[tuple["End", ...], tuple[str, ...]]
 OPEN_NAME = "has a name that only a run would tell"
 
 
-@dataclass(frozen=True, order=True, slots=True)
+@dataclass(frozen=True, order=True)
 class End:
     """An access as it is printed, with its secrets hidden. `how` is reads, writes or calls."""
 
@@ -83,7 +85,7 @@ class End:
     def exact(self) -> bool:
         return not self.location.holes and (self.namespace, self.name) == self.location.shown
 
-    @property
+    @cached_property
     def is_named(self) -> bool:
         """Whether nothing in its name is open but the time or the run."""
         # A container is printed as a part of the namespace.
@@ -92,12 +94,12 @@ class End:
             hole.label.lower() in ("time", "runid") for hole in holes_in(*parts)
         )
 
-    @property
+    @cached_property
     def key(self) -> tuple[Sort, str, str]:
         """Databases ignore letter case, and storage does not."""
         return self.kind, self.namespace.lower(), self.name if self.kind is Sort.PATH else self.name.lower()
 
-    @property
+    @cached_property
     def spark_name(self) -> tuple[str, ...]:
         """What a table is known by where Spark, a SQL pool or a lakehouse shows it."""
         return tuple(shown_text(part).lower() for part in self.location.in_spark)
@@ -236,6 +238,8 @@ def lineage_of(
         given += [secrets_in_notebooks(factory), *(secrets_of_run(trace, factory) for trace in survey.traces)]
         if survey.is_cut_short:
             remarks.append(f"After the limit of {MAX_SURVEYED:,} steps, arguments and items were taken as unknown.")
+    # The readings are kept, and the trees behind them are much of a large run's memory.
+    parse_cell.cache_clear()
     homes = {pipeline: _name(factory) for factory, _ in targets for pipeline in factory.pipelines}
     redactor = Redactor([(factory, factory.resources) for factory, _ in targets], given)
     rows = [row._replace(ends=tuple(end.hidden(redactor) for end in row.ends)) for row in rows]
