@@ -1,6 +1,6 @@
 """The failure table of every pipeline that was asked for, and what it leaves open."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
@@ -11,9 +11,8 @@ from adflint.graphs.references import trigger_targets
 from adflint.linter.settings import Settings
 from adflint.linter.workspace import Progress, Workspace, failure_table, silently
 from adflint.model.factories import Factory
-from adflint.model.gaps import Gap, GapKind, Gaps
-from adflint.model.pipelines import Activity, Pipeline
-from adflint.model.resources import Resource
+from adflint.model.gaps import Gap, GapKind
+from adflint.model.pipelines import Pipeline
 from adflint.service.activity_types import CALLS
 from adflint.service.products import ResourceKind
 from adflint.sources.discovery.load import Loaded
@@ -45,32 +44,19 @@ def failures_under_way(
     tables = {factory: failure_table(Workspace(factory, settings)) for factory, _ in loaded.targets}
     asked = [(factory, one) for factory, resources in loaded.targets for one in resources if isinstance(one, Pipeline)]
 
-    def work(pair: tuple[Factory, Pipeline]) -> tuple[list[Effect], list[Gap]]:
-        """The gaps in what it reads are kept apart, so that their order does not depend on who does the work."""
-        factory, pipeline = pair
-        others, factory.repository.gaps = factory.gaps, Gaps()
-        try:
-            return tables[factory].detached(pipeline, with_assumed), list(factory.gaps)
-        finally:
-            factory.repository.gaps = others
+    def work(factory: Factory, pipeline: Pipeline) -> list[Effect]:
+        return tables[factory].detached(pipeline, with_assumed)
 
     def finish(progress: Progress) -> list[PipelineFailures]:
-        for (factory, _), (effects, gaps) in zip(asked, workers.results(progress, "Failing each activity"), strict=True):
+        for (factory, _), effects in zip(asked, workers.results(progress, "Failing each activity"), strict=True):
             tables[factory].adopt(effects, with_assumed)
-            loaded.gaps.add(*gaps)
         found = [PipelineFailures(factory, one, tables[factory].rows(one), tables[factory]) for factory, one in asked]
         loaded.gaps.add(*(gap for table in found for gap in _gaps(table)), *_trigger_gaps(loaded))
         return found
 
     size = sum(len(pipeline.active) for _, pipeline in asked)
-    with Workers(work, asked, size // ACTIVITIES_PER_WORKER, _parts(tables)) as workers:
+    with Workers(work, asked, size // ACTIVITIES_PER_WORKER) as workers:
         yield finish
-
-
-def _parts(factories: Iterable[Factory]) -> Iterator[Resource | Activity]:
-    for resource in (resource for factory in factories for resource in factory.resources):
-        yield resource
-        yield from resource.activities if isinstance(resource, Pipeline) else ()
 
 
 def _trigger_gaps(loaded: Loaded) -> Iterator[Gap]:

@@ -8,13 +8,18 @@ import os
 import pickle
 import signal
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, suppress
 from typing import BinaryIO, Generic, NoReturn, Self, TypeVar
 
 from adflint.linter.workspace import Item, Progress
+from adflint.model.documents import ReadError
+from adflint.model.factories import Factory
+from adflint.model.gaps import Gap, Gaps
+from adflint.model.pipelines import Pipeline
 
 Result = TypeVar("Result")
+_Done = tuple[Result, list[Gap], list[ReadError]]
 # Each needs memory of its own, and a container may see many more cores than it is given.
 _MOST_WORKERS = 3
 # A byte names a batch, and a pipe holds them all.
@@ -32,15 +37,17 @@ def spare_cores() -> int:
 class Workers(Generic[Item, Result]):
     """They start with the `with` block, which may do something else before it asks for the `results`.
 
-    Results are pickled, but any of the `shared` objects in them comes back as itself.
+    Each item comes with its factory. Results are pickled, but the factory's files, resources and activities in them
+    come back as themselves.
     """
 
     def __init__(
-        self, work: Callable[[Item], Result], items: Sequence[Item], wanted: int, shared: Iterable[object] = ()
+        self, work: Callable[[Factory, Item], Result], items: Sequence[tuple[Factory, Item]], wanted: int
     ) -> None:
         self._work, self._items = work, items
         self._count = min(wanted, spare_cores(), len(items))
-        self._shared = {id(one): one for one in shared} if self._count else {}
+        factories = {factory for factory, _ in items if self._count}
+        self._shared = {id(part): part for factory in factories for part in _parts(factory)}
         self._batch_size = len(items) // _MOST_BATCHES + 1
         self._queue: BinaryIO | None = None
         self._deliveries: list[BinaryIO] = []
@@ -61,20 +68,38 @@ class Workers(Generic[Item, Result]):
 
     def results(self, progress: Progress, label: str) -> list[Result]:
         """In the order of the items. This process takes its share of those that are left."""
-        done: dict[int, Result] = {}
+        done: dict[int, _Done[Result]] = {}
         taken = self._taken() if self._queue else iter(range(len(self._items)))
         own = -1
-        for position, item in enumerate(progress(self._items, label)):
+        for position, _ in enumerate(progress(self._items, label)):
             if own < position:
                 own = next(taken, len(self._items))
             if own == position:
-                done[position] = self._work(item)
+                done[position] = self._do(position)
         for delivery in self._deliveries:
             unpickler = _Unpickler(delivery, self._shared)
             # A worker that has died leaves nothing, or half.
             with suppress(EOFError, pickle.UnpicklingError):
                 done |= unpickler.load()
-        return [done[at] if at in done else self._work(item) for at, item in enumerate(self._items)]
+        results = []
+        for position, (factory, _) in enumerate(self._items):
+            result, gaps, errors = done.get(position) or self._do(position)
+            factory.gaps.add(*gaps)
+            factory.gaps.errors += errors
+            results.append(result)
+        return results
+
+    def _do(self, position: int) -> _Done[Result]:
+        """The gaps and errors on the way are kept apart, so that their order does not depend on who does the work."""
+        factory, item = self._items[position]
+        gaps, known = factory.gaps, len(factory.gaps.errors)
+        own = factory.repository.gaps = Gaps()
+        try:
+            result = self._work(factory, item)
+        finally:
+            factory.repository.gaps = gaps
+        errors, gaps.errors[known:] = gaps.errors[known:], []
+        return result, list(own), errors
 
     def _filled_queue(self, cleanup: ExitStack) -> BinaryIO:
         reading, writing = os.pipe()
@@ -109,11 +134,16 @@ class Workers(Generic[Item, Result]):
             for position in self._taken():
                 if os.getppid() != parent:
                     break
-                done[position] = self._work(self._items[position])
+                done[position] = self._do(position)
             _Pickler(delivery, self._shared).dump(done)
             delivery.close()
         finally:
             os._exit(0)
+
+
+def _parts(factory: Factory) -> Iterator[object]:
+    for resource in factory.resources:
+        yield from (resource, resource.document, *(resource.activities if isinstance(resource, Pipeline) else ()))
 
 
 def _stop(worker: int) -> None:

@@ -8,7 +8,9 @@ from urllib.parse import quote
 import attr
 import sarif_om as om
 
+from adflint.commands.workers import Workers
 from adflint.linter.check import Report
+from adflint.linter.workspace import silently
 from adflint.model.documents import Document, Json, Place, Span
 from adflint.model.findings import ERROR, NOTE, WARNING, Edit, Finding, Label, ProofStep
 from adflint.model.gaps import Gap, GapKind, of_kind
@@ -32,6 +34,8 @@ _MOST_STEPS = 1_000
 _MOST_RELATED = 99
 # Further gaps are only counted, which leaves the room to the results.
 _MOST_GAPS = 1_000
+# With fewer, a worker saves less time than it takes to start and to hear from.
+FINDINGS_PER_WORKER = 100
 
 
 def render(report: Report, style: Style) -> str:
@@ -40,6 +44,7 @@ def render(report: Report, style: Style) -> str:
     index = {rule.name: position for position, rule in enumerate(rules)}
     driver = om.ToolComponent(name="adflint", semantic_version=__version__, rules=list(map(_rule, rules)))
     findings = worst_first(report.findings)[:_MOST_RESULTS]
+    _prove(findings, report)
     results = [_plain(_result(finding, index[finding.rule], report)) for finding in findings]
     while True:
         warning = _limit_warning(len(results), len(report.findings))
@@ -51,6 +56,14 @@ def render(report: Report, style: Style) -> str:
     if warning:
         logging.getLogger(__name__).warning("warning: %s", warning)
     return text
+
+
+def _prove(findings: list[Finding], report: Report) -> None:
+    """Enters their proofs in the report. Shortening them takes most of the log's time."""
+    items = [(report.workspaces[finding.resource].factory, finding) for finding in findings]
+    with Workers(lambda _, finding: report.proof(finding), items, len(items) // FINDINGS_PER_WORKER) as workers:
+        proofs = workers.results(silently, "")
+    report.proofs.update(zip((finding.fingerprint for finding in findings), proofs, strict=True))
 
 
 def _limit_warning(kept: int, found: int) -> str:
