@@ -1,5 +1,6 @@
 """`adflint report`"""
 
+import gc
 import os
 
 import click
@@ -44,6 +45,7 @@ _BY_EXTENSION = {".html": "html", ".htm": "html", ".json": "json", ".csv": "csv"
 @parameters_option
 @history_option
 @config_option
+@click.option("--verbose", "-v", is_flag=True, help="In text, list every failure, and not only those that end green.")
 @colour_option
 def command(
     paths: tuple[str, ...],
@@ -53,6 +55,7 @@ def command(
     history: tuple[str, ...],
     runs_of: str | None,
     config: str | None,
+    verbose: bool,
     color: str,
 ) -> None:
     """Show what happens when each step fails, and who is told.
@@ -73,7 +76,8 @@ def command(
     loaded = read(paths, settings, parameters=parameters)
     if loaded.targets:
         exported, coverage = history_for(Export(history, runs_of), loaded) if history else (None, "")
-        audit, text = _report(loaded, settings, exported, format_, Style() if output else style_for(color))
+        style = Style(verbose=verbose) if output else style_for(color, verbose)
+        audit, text = _report(loaded, settings, exported, format_, style)
         if output:
             write_text(output, text)
             remark(f"Wrote {output}. {text_table.closing_line(audit)}")
@@ -112,4 +116,6 @@ def _report(
         for finding in with_progress(report.findings, "Shortening the proofs"):
             report.proof(finding)
         audit = Audit(loaded, finish(with_progress), report.redactor, real)
+    # The runs behind the table are garbage by now, and the page can use their memory.
+    gc.collect(0)
     return audit, page.render(audit, report, found)

@@ -69,6 +69,20 @@ def test_text_is_the_default(factory, monkeypatch):
     ]
 
 
+def test_text_only_counts_what_cannot_end_green_unless_verbose(tmp_path):
+    red = pipeline(copy("Load"), copy("Merge", "Load"), web("Never", "Load:S; Load:F"), name="Red")
+    root = save_factory(tmp_path / "factory", red, pipeline(copy("Hidden"), web("Send alert", "Hidden:F")))
+    text = run("report", root).stdout
+    assert "Hidden" in text
+    assert "Merge" not in text
+    assert "Red > Never: no run gets to it" in text
+    assert "Not listed  --verbose lists them\n      3  Ends red, nobody told\n      1  Not reached\n" in text
+    run("report", root, "--verbose", "--output", tmp_path / "all.txt")
+    for verbose in (run("report", root, "--verbose").stdout, (tmp_path / "all.txt").read_text("utf-8")):
+        assert "Merge" in verbose
+        assert "Not listed" not in verbose
+
+
 def test_csv_has_a_line_for_each_activity(factory):
     rows = csv_rows(factory)
     assert [row["activity"] for row in rows] == ["Load", "Merge", "Run child", "Send alert"]
@@ -151,13 +165,13 @@ def test_no_format_shows_a_secret(tmp_path, format_):
         parameters={"password": ("SecureString", secret)},
         folder={"name": secret},
     )
-    output = run("report", save_factory(tmp_path, main), "--format", format_).stdout
+    output = run("report", save_factory(tmp_path, main), "--format", format_, "--verbose").stdout
     assert "Send alert" in output
     assert secret not in output
 
 
 def test_text_holds_no_escape_or_logging_command(tmp_path):
-    output = run("report", save(tmp_path / "one.json", pipeline(copy("\x1b[2J\n##vso[task.complete]")))).stdout
+    output = run("report", "-v", save(tmp_path / "one.json", pipeline(copy("\x1b[2J\n##vso[task.complete]")))).stdout
     assert "task.complete" in output
     assert "\x1b" not in output
     assert "##vso[" not in output

@@ -92,7 +92,7 @@ def commands(before, after, name, random):
     yield "eval", "@pipeline()", "--from", after, "--pipeline", name
     test = {"factory": "after", "pipeline": name, "expect": {"status": "Succeeded"}}
     yield "test", save(after.with_name("run.test.json"), test)
-    yield "report", after, "--format", random.choice(["html", "text", "json", "csv"])
+    yield "report", after, "--verbose", "--format", random.choice(["html", "text", "json", "csv"])
     yield "lineage", after, "--format", random.choice(["text", "json"])
     yield "impact", name, after
     yield "diff", *random.sample([before, after], 2), "--format", random.choice(["text", "markdown", "json"])

@@ -1,4 +1,4 @@
-"""The failure table for a terminal."""
+"""The failure table for a terminal. Unless it is verbose, it only counts the failures that cannot end green."""
 
 from collections.abc import Iterator
 
@@ -21,7 +21,10 @@ def render(audit: Audit, style: Style) -> str:
         return safe(audit.redactor.text(text))
 
     blocks = []
-    for pipeline, rows in ((table.pipeline, table.rows) for table in audit.tables if table.rows):
+    for table in audit.tables:
+        pipeline, rows = table.pipeline, [row for row in table.rows if style.verbose or row.ends_green]
+        if not rows:
+            continue
         names = [clean(row.effect.failing.name) for row in rows]
         cells = min(max(map(width, [_HEADING, *names])), _WIDEST_NAME)
         lines = [
@@ -43,6 +46,9 @@ def render(audit: Audit, style: Style) -> str:
     ]
     if unresolved:
         blocks.append("\n".join([style.paint("Not resolved", "bold"), *unresolved]))
+    if left_out := Tally.of(row for row in audit.rows if not (style.verbose or row.ends_green)).outcomes:
+        counts = [f"  {left_out[name]:>5,}  {label}" for name, label in OUTCOMES.items() if left_out[name]]
+        blocks.append("\n".join([f"{style.paint('Not listed', 'bold')}  --verbose lists them", *counts]))
     return "\n\n".join([*blocks, closing_line(audit)])
 
 
