@@ -84,7 +84,8 @@ class _AnyTime(Simulation):
 class Survey:
     """`see` is shown each step that reaches outside. Each of a pipeline's `scenarios` is one more way that it runs.
 
-    `rows_of` gives the rows of a Lookup that no scenario does, if it knows them.
+    `rows_of` gives the rows of a Lookup that no scenario does, if it knows them. With `keeps_apart`, calls share
+    a visit only if all their arguments are the same, and not just those that tell.
     """
 
     def __init__(
@@ -93,7 +94,10 @@ class Survey:
         scenarios: Mapping[Pipeline, Sequence[Scenario]],
         see: Callable[[Visit, Step], None],
         rows_of: Callable[[Step], Json] = lambda lookup: None,
+        keeps_apart: bool = False,
     ) -> None:
+        # A scenario may look at any argument.
+        self._keeps_apart = keeps_apart or bool(scenarios)
         self._rows_of = rows_of
         self._factory = factory
         self._see = see
@@ -174,8 +178,7 @@ class Survey:
         patterns = {name: _patterns(value) for name, value in run.parameters.items()}
         key = pipeline, simulation, caller, repr(patterns), self._had is not None and not run.caller
         alike: object = key
-        # A scenario may look at any argument.
-        if run.caller and not (rounds or self._scripted or key in self._visits):
+        if run.caller and not (rounds or self._keeps_apart or key in self._visits):
             telling = telling_arguments(pipeline, run.parameters, self._factory)
             # By the call, so that a step's callers stay in the order in which they call.
             alike = run.caller.activity, repr({name: patterns[name] for name in telling}), self._had is None

@@ -305,7 +305,8 @@ def _rows(
         """A child counts with the arguments that the pipelines in question give it."""
         return any(above.run.pipeline in asked for above in closure([visit], Visit.above))
 
-    survey = Survey(factory, scenarios, see, rows_of)
+    # A shared visit would bring in the triggers of pipelines that were not asked for.
+    survey = Survey(factory, scenarios, see, rows_of, keeps_apart=len(asked) < len(factory.pipelines))
     survey.run(progress)
     rows = (
         LineageRow(step, *key, list(ways[key] if step.pipeline in asked else filter(is_asked, ways[key])))

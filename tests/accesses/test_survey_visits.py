@@ -1,5 +1,6 @@
 """A child is gone through again only for arguments that can change a name or a branch."""
 
+import json
 import sys
 
 import pytest
@@ -7,7 +8,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import builders as b
-from adflint.accesses import survey
 from adflint.accesses.steps import accesses
 from adflint.accesses.survey import Survey, Visit
 from adflint.graphs.traversal import closure
@@ -16,6 +16,7 @@ from adflint.model.factories import Factory
 from adflint.model.resources import Resource
 from adflint.service.products import ResourceKind
 from generated import in_memory
+from helpers import run
 
 P = "pipeline().parameters.p"
 PLAIN = ("a", "b", "c")
@@ -56,7 +57,7 @@ TELLING = [
 ]
 
 
-def surveyed(steps, values):
+def surveyed(steps, values, keeps_apart=False):
     """Each value has a trigger, whose pipeline passes it to a child. Gives each visit and what it touches."""
     main = b.pipeline(b.call("Run", "Child", p=f"@{P}"), parameters={"p": "string"})
     children = (
@@ -67,7 +68,11 @@ def surveyed(steps, values):
     triggers = [b.resource(f"T{at}", "ScheduleTrigger", pipelines=[start]) for at, start in enumerate(starts)]
     started = [Resource(ResourceKind.TRIGGER, one["name"], one["properties"], Document("", "")) for one in triggers]
     factory, seen = Factory("factory", [*in_memory(main, *children)[0].resources, *started]), []
-    Survey(factory, {}, lambda visit, step: seen.append((visit, step.activity, accesses(step, factory)))).run()
+
+    def see(visit, step):
+        seen.append((visit, step.activity, accesses(step, factory)))
+
+    Survey(factory, {}, see, keeps_apart=keeps_apart).run()
     return seen
 
 
@@ -93,18 +98,27 @@ def test_argument_with_a_quote_may_leave_its_string():
 @settings(deadline=None)
 @given(st.sampled_from(IDLE + TELLING), st.lists(st.sampled_from([*PLAIN, "", "a'b", "`", "); --", 1]), max_size=4))
 def test_each_trigger_touches_the_same_as_with_a_visit_of_its_own(steps, values):
-    def touched():
+    def touched(keeps_apart):
         return {
             (trigger.name, activity.name, repr(found))
-            for visit, activity, found in surveyed(steps, values)
+            for visit, activity, found in surveyed(steps, values, keeps_apart)
             for above in closure([visit], Visit.above)
             for trigger in above.triggers
         }
 
-    shared = touched()
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(survey, "telling_arguments", lambda pipeline, arguments, factory: list(arguments))
-        assert shared == touched()
+    assert touched(False) == touched(True)
+
+
+def test_lineage_of_one_pipeline_has_only_its_own_triggers(tmp_path):
+    tops = [b.pipeline(b.call("Run", "Child", p=name), name=name) for name in "AB"]
+    child = b.pipeline(b.call("Log", "Logger", p=f"@{P}"), name="Child", parameters={"p": "string"})
+    logger = b.pipeline(LOG, name="Logger", parameters={"p": "string"})
+    starts = {name: [{"pipelineReference": b.reference(name, "Pipeline")}] for name in "AB"}
+    triggers = [b.resource(f"T{name}", "ScheduleTrigger", pipelines=own) for name, own in starts.items()]
+    b.save_factory(tmp_path, *tops, child, logger, trigger=triggers)
+    for path, expected in ((tmp_path, ["TA", "TB"]), (tmp_path / "pipeline" / "A.json", ["TA"])):
+        (step,) = json.loads(run("lineage", path, "--format", "json").stdout)["steps"]
+        assert step["triggers"] == expected
 
 
 def test_value_is_returned_through_a_chain_longer_than_the_stack():
