@@ -29,7 +29,7 @@ _MOST_BATCHES = 256
 def spare_cores() -> int:
     """None on Windows, which cannot fork, or where a fork may hang: on macOS, and beside another thread."""
     with suppress(OSError):
-        if sys.platform == "linux" and len(os.listdir("/proc/self/task")) == 1:
+        if sys.platform == "linux" and hasattr(os, "memfd_create") and len(os.listdir("/proc/self/task")) == 1:
             return min(len(os.sched_getaffinity(0)) - 1, _MOST_WORKERS)
     return 0
 
@@ -50,7 +50,7 @@ class Workers(Generic[Item, Result]):
         self._shared = {id(part): part for factory in factories for part in _parts(factory)}
         self._batch_size = len(items) // _MOST_BATCHES + 1
         self._queue: BinaryIO | None = None
-        self._deliveries: list[BinaryIO] = []
+        self._deliveries: dict[int, BinaryIO] = {}
         self._cleanup = ExitStack()
 
     def __enter__(self) -> Self:
@@ -76,11 +76,13 @@ class Workers(Generic[Item, Result]):
                 own = next(taken, len(self._items))
             if own == position:
                 done[position] = self._do(position)
-        for delivery in self._deliveries:
-            unpickler = _Unpickler(delivery, self._shared)
+        for worker, delivery in self._deliveries.items():
+            with suppress(ChildProcessError):
+                os.waitid(os.P_PID, worker, os.WEXITED | os.WNOWAIT)
+            delivery.seek(0)
             # A worker that has died leaves nothing, or half.
             with suppress(EOFError, pickle.UnpicklingError):
-                done |= unpickler.load()
+                done |= _Unpickler(delivery, self._shared).load()
         results = []
         for position, (factory, _) in enumerate(self._items):
             result, gaps, errors = done.get(position) or self._do(position)
@@ -113,23 +115,21 @@ class Workers(Generic[Item, Result]):
             yield from range(len(self._items))[batch[0] * self._batch_size :][: self._batch_size]
 
     def _fork(self, cleanup: ExitStack) -> None:
-        parent, (reading, writing) = os.getpid(), os.pipe()
-        self._deliveries.append(cleanup.enter_context(open(reading, "rb")))  # noqa: SIM115
-        with open(writing, "wb") as delivery:
-            # A worker never hears Ctrl-C. This process does, once it knows whom to stop.
-            mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
-            try:
-                cleanup.callback(_stop, os.fork() or self._serve(parent, delivery))
-            finally:
-                signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+        # With a pipe, a worker that is done would have to stay, and keep its memory, until it is heard.
+        delivery = cleanup.enter_context(os.fdopen(os.memfd_create("results"), "r+b"))
+        # A worker never hears Ctrl-C. This process does, once it knows whom to stop.
+        parent, mask = os.getpid(), signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+        try:
+            worker = os.fork() or self._serve(parent, delivery)
+            cleanup.callback(_stop, worker)
+            self._deliveries[worker] = delivery
+        finally:
+            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
 
     def _serve(self, parent: int, delivery: BinaryIO) -> NoReturn:
         try:
             # The collector would copy each page that it looks at.
             gc.freeze()
-            # With these open, writing to a parent that was killed would wait for ever.
-            for other in self._deliveries:
-                other.close()
             done = {}
             for position in self._taken():
                 if os.getppid() != parent:
