@@ -59,7 +59,7 @@ class Location(NamedTuple):
     @property
     def in_spark(self) -> tuple[Text, ...]:
         """The name that Spark would have for this table: with its database, and without dbo."""
-        is_whole = len(self.parts) > 2 or self.parts[0] == self.server.database or not self.server.database
+        is_whole = len(self.parts) not in (1, 2) or self.parts[0] == self.server.database or not self.server.database
         parts = self.parts if is_whole else (self.server.database, *self.parts)
         return tuple(part for part in parts if shown_text(part).lower() != DEFAULT_SCHEMA)
 

@@ -152,3 +152,7 @@ def test_every_access_of_a_run_is_among_those_of_the_survey(steps, full, data):
     for step in simulate(factory, main, Scenario({"p": "given", "full": full}, outcomes)).steps:
         for access in accesses(step, factory).found if step.ran and step.activity.type == "Lookup" else ():
             assert any(covers(known.location, access.location) for known in surveyed[step.activity])
+
+
+def test_root_of_a_lakehouse_has_no_name_in_spark():
+    assert Location(Sort.PATH, Server(("lake",), ("Sales",)), ()).in_spark == ()
