@@ -12,7 +12,7 @@ from adflint.commands.lineage import Lineage
 from adflint.commands.stores import Stores
 from adflint.linter.check import Report
 from adflint.linter.priorities import priorities
-from adflint.model.triggers import is_stopped
+from adflint.model.triggers import RELEASED
 from adflint.model.wording import count, quoted
 from adflint.reports.audit.outcomes import OUTCOMES, Audit
 from adflint.reports.gaps import describe_gap
@@ -49,9 +49,8 @@ def render(audit: Audit, report: Report, lineage: Lineage) -> str:
     environment.policies["json.dumps_function"] = lambda value, **options: safe_json(value, None, (",", ":"))
     environment.filters["described"] = describe_gap
     environment.filters |= {"counted": count, "hide": audit.redactor.text, "number": "{:,}".format, "quoted": quoted}
-    environment.tests["stopped"] = is_stopped
     style, script = _joined("styles/{}.css", _STYLES), _joined("scripts/{}.js", _SCRIPTS)
-    index, to_do, stores = Index(audit), priorities(report), Stores(lineage)
+    index, to_do, stores = Index(audit, RELEASED), priorities(report), Stores(lineage)
     return environment.get_template("page.html").render(
         overview(audit, report, to_do, index),
         data=page_data(audit, report, to_do, index)

@@ -12,7 +12,6 @@ from adflint.model.factories import Factory
 from adflint.model.json import as_text, dig
 from adflint.model.pipelines import COMPLETED, FAILED, SKIPPED, SUCCEEDED, Activity, Pipeline, Scope, status_name
 from adflint.model.resources import Resource
-from adflint.model.triggers import is_stopped
 from adflint.reports.audit.outcomes import OUTCOMES, Audit, under
 from adflint.reports.page.findings import finding_data
 from adflint.reports.page.index import Index
@@ -55,6 +54,7 @@ class _Writer:
             "path": pipeline.document.path,
             "folder": self._hide(as_text(dig(pipeline.properties, "folder", "name"))),
             "audited": pipeline in self._audited,
+            "showsStarts": self._index.shows_starts[pipeline],
             "reaching": self._numbers(self._index.reaching[pipeline]),
             "top": self._numbers(pipeline.scope.activities),
             "activities": [self._activity(factory, activity) for activity in pipeline.activities],
@@ -64,7 +64,8 @@ class _Writer:
         return {
             "id": self._index.ids[trigger],
             "type": self._hide(trigger.type),
-            "stopped": is_stopped(trigger),
+            "state": self._index.states[trigger],
+            "idle": self._index.is_idle(trigger),
             "starts": self._numbers(self._index.starts[trigger]),
         }
 

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable
+from datetime import datetime
 from urllib.parse import urlencode
 
 from adflint.graphs.references import reference_graph, trigger_targets
@@ -9,7 +10,7 @@ from adflint.model.documents import Document, Place, Pointer
 from adflint.model.factories import Factory
 from adflint.model.pipelines import Activity, Pipeline
 from adflint.model.resources import Resource
-from adflint.model.triggers import is_stopped
+from adflint.model.triggers import shows_starts, state_of
 from adflint.reports.audit.outcomes import Audit
 from adflint.reports.terminal import safe
 from adflint.service.products import ResourceKind
@@ -18,12 +19,16 @@ from adflint.service.products import ResourceKind
 class Index:
     """Covers whole factories, since a failure or a proof may lead out of the paths that were asked for."""
 
-    def __init__(self, audit: Audit) -> None:
+    def __init__(self, audit: Audit, now: datetime) -> None:
+        # Two reports of one day are alike.
+        self.today = now.replace(hour=0, minute=0, second=0, microsecond=0)
         self._hide = audit.redactor.text
         factories = [target.factory for target in audit.loaded.targets]
         self.factory_names = dict(zip(factories, self._unique(map(_factory_name, factories)), strict=True))
         self.pipelines = [(factory, other) for factory in factories for other in factory.pipelines]
         self.triggers = [(factory, one) for factory in factories for one in factory.of_kind(ResourceKind.TRIGGER)]
+        self.states = {trigger: state_of(trigger, self.today) for _, trigger in self.triggers}
+        self.shows_starts: dict[Resource, bool] = {one: shows_starts(factory) for factory, one in self.pipelines}
         self.numbers: dict[Resource | Activity, int] = {}
         self.ids: dict[Resource | Activity, str] = {}
         self._holders: dict[tuple[Document, Pointer], tuple[int, int | None]] = {}
@@ -38,11 +43,15 @@ class Index:
         self.starts: dict[Resource, list[Pipeline]] = {}
         # The triggers that lead to each pipeline through any calls, those that are started first.
         self.reaching: dict[Resource, list[Resource]] = {pipeline: [] for _, pipeline in self.pipelines}
-        for factory, trigger in sorted(self.triggers, key=lambda pair: is_stopped(pair[1])):
+        for factory, trigger in sorted(self.triggers, key=lambda pair: self.is_idle(pair[1])):
             named = (factory.pipeline(use.name) for use in trigger_targets(trigger))
             self.starts[trigger] = list(dict.fromkeys(filter(None, named)))
             for pipeline in reference_graph(factory).descendants(self.starts[trigger]):
                 self.reaching[pipeline].append(trigger)
+
+    def is_idle(self, trigger: Resource) -> bool:
+        """As of the page's day."""
+        return self.states[trigger] in ("stopped", "ended")
 
     def label(self, resource: Resource) -> str:
         """A dataset may have the name of a pipeline, so all but pipelines say what they are."""

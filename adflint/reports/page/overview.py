@@ -8,7 +8,6 @@ from adflint.linter.check import Report
 from adflint.linter.priorities import TOP, Priority
 from adflint.model.findings import ERROR, LEVELS, NOTE, WARNING
 from adflint.model.resources import Resource
-from adflint.model.triggers import is_stopped
 from adflint.reports.audit.outcomes import Audit, Tally, under
 from adflint.reports.gaps import WORDINGS, by_kind, how_many
 from adflint.reports.page.index import Index
@@ -29,10 +28,11 @@ class Standing(NamedTuple):
         serious = self.levels[ERROR] + self.levels[WARNING] + self.tally.silent
         return self.levels[ERROR], serious, self.tally.green, self.levels[NOTE]
 
-    @property
-    def urgency(self) -> tuple[int, ...]:
+    def urgency(self, index: Index) -> tuple[int, ...]:
         """A serious fault in what runs tonight comes before any number of them in what does not."""
-        return self.badness[1] > 0, not all(map(is_stopped, self.triggers)), bool(self.triggers), *self.badness
+        is_live = not all(map(index.is_idle, self.triggers))
+        may_be_live = not (self.triggers or index.shows_starts[self.resource])
+        return self.badness[1] > 0, is_live, may_be_live, bool(self.triggers), *self.badness
 
 
 def overview(audit: Audit, report: Report, to_do: list[Priority], index: Index) -> dict[str, object]:
@@ -47,7 +47,7 @@ def overview(audit: Audit, report: Report, to_do: list[Priority], index: Index) 
         "levels": {level: sum(finding.level == level for finding in report.findings) for level in LEVELS},
         "rules": [(level, report.registry[name], number) for level, name, number in by_rule(report)],
         "worst": _worst(audit, report, index),
-        "triggers": _triggers(audit),
+        "triggers": _triggers(audit, index),
         "errors": report.errors,
         "gaps": [(kind, WORDINGS[kind], how_many(listed), listed) for kind, listed in gaps.items()],
         "open_points": sum(map(how_many, gaps.values())),
@@ -63,10 +63,10 @@ def _worst(audit: Audit, report: Report, index: Index) -> list[Standing]:
         if finding.resource in standings:
             standings[finding.resource].levels[finding.level] += 1
     troubled = [standing for standing in standings.values() if any(standing.badness)]
-    return sorted(troubled, key=lambda standing: standing.urgency, reverse=True)
+    return sorted(troubled, key=lambda standing: standing.urgency(index), reverse=True)
 
 
-def _triggers(audit: Audit) -> list[tuple[Resource, Tally]]:
+def _triggers(audit: Audit, index: Index) -> list[tuple[Resource, Tally]]:
     """Each trigger, with how the failures below it end in its own runs."""
     below: dict[Resource, list[Row]] = {}
     for row in audit.rows:
@@ -76,6 +76,6 @@ def _triggers(audit: Audit) -> list[tuple[Resource, Tally]]:
 
     def rank(one: Resource) -> tuple[bool, bool, int, int, str, str]:
         tally = tallies[one]
-        return not tally.green, is_stopped(one), -tally.green, -tally.simulated, one.name, one.document.path
+        return not tally.green, index.is_idle(one), -tally.green, -tally.simulated, one.name, one.document.path
 
     return [(trigger, tallies[trigger]) for trigger in sorted(tallies, key=rank)]

@@ -49,7 +49,7 @@ def test_what_a_started_trigger_runs_comes_first(visit, shared_child):
     assert names.index("Hides") < names.index("Hides and tells") < names.index("Archived")
     expect(page.locator(".worst tr", has_text="Hides and tells")).to_contain_text("Runs under tr_excused stopped")
     expect(page.locator(".worst tr", has_text="Archived")).to_contain_text("No trigger leads to it")
-    expect(page.locator(".triggers .name:has(.stopped)")).to_have_text(["tr_excused stopped"])
+    expect(page.locator(".triggers .name:has(.idle)")).to_have_text(["tr_excused stopped"])
 
 
 def test_outcome_and_who_tells_follow_each_trigger(visit, shared_child):

@@ -39,7 +39,7 @@ const focusHref = (node) => href({ view: "calls", [node.starts ? "trigger" : "pi
 
 function callBox(node, focus) {
   const worst = node.findings?.[0];
-  const kind = node.starts ? `Trigger${node.stopped ? ", stopped" : ""}` : node.caller ? "Not followed" : "Pipeline";
+  const kind = node.starts ? `Trigger${node.idle ? `, ${node.state}` : ""}` : node.caller ? "Not followed" : "Pipeline";
   // The pipeline in focus opens; any other comes into focus.
   const opens = node.caller ?? (node === focus && node.activities && node);
   const link = el(
@@ -63,9 +63,11 @@ function callBox(node, focus) {
 function callPicker(focus, calls, query) {
   const called = new Set(calls.map((call) => call.to));
   const calling = new Set(calls.map((call) => call.from));
+  const tops = pipelines.filter((one) => calling.has(one) && !called.has(one));
   const groups = {
     Triggers: triggers,
-    "Top pipelines with no trigger": pipelines.filter((one) => calling.has(one) && !called.has(one)),
+    "Top pipelines with no trigger": tops.filter((one) => one.showsStarts),
+    "Top pipelines whose start is not in the files": tops.filter((one) => !one.showsStarts),
     "Started by others": pipelines.filter((one) => called.has(one)),
     "On their own": pipelines.filter((one) => !calling.has(one) && !called.has(one)),
   };
@@ -75,7 +77,7 @@ function callPicker(focus, calls, query) {
       "a",
       { href: focusHref(node), "aria-current": String(node === focus), "data-keep": keep },
       breakable(node.id),
-      stoppedTag(node),
+      idleTag(node),
     );
   };
   const lists = el("div");
@@ -92,7 +94,7 @@ function callPicker(focus, calls, query) {
 
 function focusPanel(focus) {
   const facts = focus.starts ? listSection("It starts", focus.starts.map(pipelineLink)) : startersSections(focus);
-  return el("div.panel.focus", {}, el("h2", { tabindex: -1 }, breakable(focus.id), stoppedTag(focus)), facts);
+  return el("div.panel.focus", {}, el("h2", { tabindex: -1 }, breakable(focus.id), idleTag(focus)), facts);
 }
 
 function showCalls(holder, route) {

@@ -36,7 +36,7 @@ const levelTag = (level) => el(`span.level.${level}`, {}, level);
 const statusTag = (status) => el(`span.status.${status}`, {}, status);
 const outcomeTag = (outcome) => el(`span.outcome.${outcome}`, {}, data.outcomes[outcome]);
 
-const stoppedTag = (trigger) => trigger.stopped && [" ", el("small.stopped", {}, "stopped")];
+const idleTag = (trigger) => trigger.idle && [" ", el("small.idle", {}, trigger.state)];
 
 // A list whose tail is folded away, so that it does not push the next thing out of sight.
 function entryList(items, most = 6) {

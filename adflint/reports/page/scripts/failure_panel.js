@@ -84,7 +84,7 @@ function runDetails(whole, trigger) {
     listSection("Skipped", failure.skipped.map(activityLink)),
     listSection("Goes on regardless", failure.continued.map(activityLink)),
     failureStores(failure, trigger),
-    runsSection(runsAbove(failure)) ?? el("p.muted", {}, NOT_STARTED),
+    runsSection(runsAbove(failure)) ?? noStartNote([failure.activity.pipeline]),
   ];
 }
 

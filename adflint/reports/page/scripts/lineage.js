@@ -147,7 +147,9 @@ function showStore(holder, route) {
       store[steps].length ? entryList(stepEntries(store[steps], far, label), 12) : el("p.muted", {}, nothing),
       listSection(further, furtherStores(store, steps, far).map(storeLink)),
     );
-  const starts = distinct([store, ...store.namesakes].flatMap(stepsOn).flatMap((step) => step.triggers));
+  const steps = [store, ...store.namesakes].flatMap(stepsOn);
+  const starts = distinct(steps.flatMap((step) => step.triggers));
+  const homes = steps.map((step) => step.activity.pipeline);
   const overlaps = store.overlaps.filter((other) => !store.namesakes.includes(other));
   sheet(
     el("h1", { tabindex: -1 }, breakable(store.name)),
@@ -171,7 +173,7 @@ function showStore(holder, route) {
       listSection("Deleted by", stepEntries(store.deleters)),
       listSection("The name also means", store.namesakes.map(storeEntry)),
       listSection("Triggers", starts.toSorted((a, b) => a.id.localeCompare(b.id)).map(triggerLink)) ??
-        el("p.muted", {}, "No trigger leads to these steps."),
+        noStartNote(homes, "these steps", "trigger"),
       listSection("The name also fits these patterns", store.patterns.map(storeEntry)),
       listSection("Other paths that hold it or lie in it", overlaps.map(storeLink)),
       impactNote("this name"),

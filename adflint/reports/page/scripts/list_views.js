@@ -6,11 +6,18 @@ const plainOptions = (values) =>
     .map((value) => [value, value]);
 const ids = (things) => things.map((one) => one.id);
 const fieldFilter = (key, label, options) => ({ key, label, options, test: (one, value) => one[key] === value });
+const triggerOptions = (some) => some.map(({ id, idle, state }) => [id, idle ? `${id} (${state})` : id]);
+const namedTests = (tests) => ({
+  key: "only",
+  label: "Show",
+  options: plainOptions(Object.keys(tests)),
+  test: (one, name) => Object.hasOwn(tests, name) && tests[name](one),
+});
 
 // The first few, beginning with any that the search asks for.
 function someNames(things, most = 2) {
   const sorted = things.toSorted((a, b) => isSought(b.id) - isSought(a.id));
-  const shown = sorted.slice(0, most).map((one) => el("span.line", {}, breakable(one.id), stoppedTag(one), " "));
+  const shown = sorted.slice(0, most).map((one) => el("span.line", {}, breakable(one.id), idleTag(one), " "));
   return things.length > 0 && [shown, things.length > most && el("span.muted", {}, `and ${things.length - most} more`)];
 }
 
@@ -116,7 +123,7 @@ function failuresView() {
       {
         key: "trigger",
         label: "Trigger",
-        options: triggers.map(({ id, stopped }) => [id, stopped ? `${id} (stopped)` : id]),
+        options: triggerOptions(triggers),
       },
       {
         key: "resource",
@@ -155,7 +162,12 @@ function pipelinesView() {
     "With findings": (one) => one.findings.length,
     "With failures that end green": (one) => one.green,
     "Started by a trigger": (one) => one.triggers.length,
-    "Not started by anything here": (one) => !startedBy(one).length,
+    ...(audited.some((one) => one.showsStarts) && {
+      "Not started by anything here": (one) => one.showsStarts && !startedBy(one).length,
+    }),
+    ...(audited.some((one) => !one.showsStarts) && {
+      "Whose start is not in the files": (one) => !one.showsStarts && !startedBy(one).length,
+    }),
   };
   return listView({
     title: "Pipelines",
@@ -164,12 +176,7 @@ function pipelinesView() {
     items: audited,
     textOf: (one) => [one.folder, ...ids([one, ...startedBy(one), ...one.activities])].join(" "),
     filters: [
-      {
-        key: "only",
-        label: "Show",
-        options: plainOptions(Object.keys(tests)),
-        test: (one, name) => Object.hasOwn(tests, name) && tests[name](one),
-      },
+      namedTests(tests),
       fieldFilter("folder", "Folder", plainOptions(audited.flatMap((one) => one.folder || []))),
     ],
     columns: {

@@ -25,7 +25,7 @@ for (const ending of data.endings.flat()) {
   ending.notified = ending.notified.map(activityAt);
 }
 
-const liveness = ({ trigger }) => (trigger ? 2 - trigger.stopped : 0);
+const liveness = ({ trigger }) => (trigger ? 2 - trigger.idle : 0);
 for (const endings of data.endings) endings.sort((a, b) => liveness(b) - liveness(a));
 
 for (const pipeline of pipelines) Object.assign(pipeline, { findings: [], callers: [], triggers: [], failures: [] });

@@ -1,15 +1,24 @@
 // The panel beside a pipeline in which nothing is chosen.
 
 const NOT_AUDITED = "This pipeline is outside the paths of the report, so its own findings and failures are not shown.";
-const NOT_STARTED = "No trigger or caller that was read leads to this pipeline.";
+
+// Where the files cannot hold every trigger, the lack of one says nothing.
+function noStartNote(pipelines, what = "this pipeline", starter = "trigger or caller that was read") {
+  const isCertain = pipelines.every((one) => one.showsStarts);
+  return el(
+    "p.muted",
+    {},
+    isCertain ? `No ${starter} leads to ${what}.` : `The files do not show what starts ${what}.`,
+  );
+}
 
 function startersSections(pipeline) {
   const direct = [...pipeline.triggers.map((one) => ["Trigger ", triggerLink(one)]), ...pipeline.callers.map(callLink)];
   const indirect = pipeline.reaching.filter((one) => !pipeline.triggers.includes(one));
   return [
-    listSection("Started by", direct) ?? el("p.muted", {}, NOT_STARTED),
+    listSection("Started by", direct) ?? noStartNote([pipeline]),
     listSection("Triggers above its callers", indirect.map(triggerLink)),
-    direct.length > 0 && !pipeline.reaching.length && el("p.muted", {}, "No trigger leads to its callers."),
+    direct.length > 0 && !pipeline.reaching.length && noStartNote([pipeline], "its callers", "trigger"),
   ];
 }
 

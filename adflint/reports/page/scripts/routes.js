@@ -13,7 +13,7 @@ const activityLink = (activity) =>
 const pipelineLink = (pipeline) => el("a", { href: href({ pipeline: pipeline.id }) }, breakable(pipeline.id));
 const triggerLink = (trigger) => [
   el("a", { href: href({ view: "calls", trigger: trigger.id }) }, breakable(trigger.id)),
-  stoppedTag(trigger),
+  idleTag(trigger),
 ];
 const callLink = (call) => [pipelineLink(call.pipeline), " › ", activityLink(call)];
 // A number that leads to a list of just that many rows.
