@@ -68,7 +68,7 @@ def test_search_matches_what_a_row_shows(visit, shared_child):
     expect(visit(shared_child, "#view=findings&q=.json").get_by_text("Nothing matches.")).to_be_visible()
 
 
-@pytest.mark.parametrize("view", ["overview", "findings", "failures", "pipelines", "gaps", "calls"])
+@pytest.mark.parametrize("view", ["overview", "findings", "failures", "pipelines", "schedule", "gaps", "calls"])
 def test_view_fits_a_phone(visit, shared_child, view):
     page = visit(shared_child, f"#view={view}", viewport=PHONE)
     assert overhang(page) <= 0

@@ -11,17 +11,11 @@ from helpers import DEMO
 
 PHONES = [(320, 568), (360, 640), (390, 664), (568, 320), (667, 375), (844, 390), (932, 430)]
 LARGER = [(640, 800), (768, 1024), (844, 900), (901, 700), (1024, 768), (1440, 860)]
-ADD_A_TAB = """() => {
-  const tab = document.querySelector("nav a").cloneNode();
-  tab.textContent = "Schedule";
-  document.querySelector("nav").append(tab);
-}"""
 FITS = "(node) => node.scrollWidth <= node.clientWidth && node.scrollHeight <= node.clientHeight"
 
 
 def test_every_tab_shows_and_leaves_room_for_the_drawing(demo):
     page = demo()
-    page.evaluate(ADD_A_TAB)
     finding = next(one for one in adflint.check(DEMO)["findings"] if one["rule"] == "swallowed-failure")
     for link in (f"#finding={finding['fingerprint']}", "#pipeline=Load+stock", "#view=calls&pipeline=Nightly"):
         page.goto(page.url.partition("#")[0] + link)
@@ -34,7 +28,7 @@ def test_every_tab_shows_and_leaves_room_for_the_drawing(demo):
             assert page.evaluate("document.documentElement.scrollWidth") <= width
 
 
-@pytest.mark.parametrize("view", ["findings", "failures", "pipelines", "lineage"])
+@pytest.mark.parametrize("view", ["findings", "failures", "pipelines", "schedule", "lineage"])
 def test_filter_shows_all_of_its_value(visit, shared_child, view):
     page = visit(shared_child, f"#view={view}")
     for choice in page.locator(".choice").all():

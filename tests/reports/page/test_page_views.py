@@ -38,6 +38,7 @@ def test_every_tab_opens(demo):
         "Findings",
         "Failure table",
         "Pipelines",
+        "Schedule",
         "Call graph",
         "Lineage",
         "What could not",

@@ -92,8 +92,14 @@ function callPicker(focus, calls, query) {
   return el("div.panel.picker", {}, searchBox("Find by name", query, search), lists);
 }
 
+function triggerSections(trigger) {
+  const inSchedule = el("a", { href: href({ view: "schedule", q: trigger.id }) }, "See the schedule");
+  const starts = listSection("It starts", trigger.starts.map(pipelineLink));
+  return [el("p", {}, whenItRuns(trigger), " ", inSchedule), starts];
+}
+
 function focusPanel(focus) {
-  const facts = focus.starts ? listSection("It starts", focus.starts.map(pipelineLink)) : startersSections(focus);
+  const facts = focus.starts ? triggerSections(focus) : startersSections(focus);
   return el("div.panel.focus", {}, el("h2", { tabindex: -1 }, breakable(focus.id), idleTag(focus)), facts);
 }
 

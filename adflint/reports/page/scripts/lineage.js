@@ -55,6 +55,12 @@ function lineageView() {
     filters: [
       fieldFilter("kind", "Kind", plainOptions(stores.map((store) => store.kind))),
       fieldFilter("namespace", "Server", plainOptions(stores.map((store) => store.namespace))),
+      {
+        key: "writer",
+        label: "Written under",
+        options: triggerOptions(triggers.filter((one) => one.writes.size)),
+        test: (store, id) => byId(triggers, id)?.writes.has(store),
+      },
     ],
     columns: {
       "Table or path": (store) => [storeLink(store), el("div.muted", {}, breakable(store.namespace))],

@@ -19,11 +19,11 @@ function matcher(query) {
 const isSought = (name) => searchWords(currentRoute().q).some((word) => name.toLowerCase().includes(word));
 
 // A filter has a `key` in the address, a `label`, its `options` as pairs of value and text, and a `test`. One with no
-// test is applied by the list's `select`.
-function filterBox({ key, label, options }, chosen, onChoice) {
+// test is applied by the list's `select`. `blank` is the text for no choice.
+function filterBox({ key, label, options, blank = "All" }, chosen, onChoice) {
   // A link may name a value that this report lacks. It is shown, so that the empty list makes sense.
   const lacking = chosen && !options.some(([value]) => value === chosen) ? [[chosen, chosen]] : [];
-  const entries = [["", "All"], ...options, ...lacking].map(([value, text]) => {
+  const entries = [["", blank], ...options, ...lacking].map(([value, text]) => {
     return el("option", { value, selected: value === chosen && "" }, text);
   });
   // Without `autocomplete`, Back may put an earlier value into the box.
@@ -41,7 +41,8 @@ function filterBox({ key, label, options }, chosen, onChoice) {
 
 // `columns` maps each heading to a function that gives an item's cell. A heading that starts with "#" holds figures.
 // `select` gives the items as they are under the address's filters. With no `textOf`, it does the search too.
-function listView({ title, lead, noun, items, select = () => items, textOf, filters, columns }) {
+// `toolbar` gives further controls, from the function with which they change the address.
+function listView({ title, lead, noun, items, select = () => items, textOf, toolbar, filters, columns }) {
   const body = el("tbody");
   const tally = el("span.muted", { role: "status" });
   const more = el("button.more", { onclick: () => extend()?.querySelector("a").focus() });
@@ -98,6 +99,7 @@ function listView({ title, lead, noun, items, select = () => items, textOf, filt
     { onunfold: () => extend(Infinity) },
     el("h1", { tabindex: -1 }, title),
     el("p.lead", {}, lead),
+    toolbar?.(choose),
     el("div.filters", {}, search, boxes, tally),
     el(
       "div.card.wide",

@@ -1,6 +1,12 @@
 // Shows the view that the address names, and keeps the reader's place.
 
-const LISTS = { findings: findingsView, failures: failuresView, pipelines: pipelinesView, lineage: lineageView };
+const LISTS = {
+  findings: findingsView,
+  failures: failuresView,
+  pipelines: pipelinesView,
+  schedule: scheduleView,
+  lineage: lineageView,
+};
 const WRITTEN = ["overview", "gaps"];
 
 // Where the reader was in each entry of the history: how far down, on what, and the list with as many rows as were
