@@ -2,6 +2,7 @@
 
 import gc
 import os
+from datetime import datetime
 
 import click
 
@@ -10,6 +11,7 @@ from adflint.cli.output import (
     config_option,
     history_option,
     name_gaps,
+    now_option,
     output_file,
     parameters_option,
     remark,
@@ -44,6 +46,7 @@ _BY_EXTENSION = {".html": "html", ".htm": "html", ".json": "json", ".csv": "csv"
 )
 @parameters_option
 @history_option
+@now_option
 @config_option
 @click.option("--verbose", "-v", is_flag=True, help="In text, list every failure, and not only those that end green.")
 @colour_option
@@ -54,6 +57,7 @@ def command(
     parameters: str | None,
     history: tuple[str, ...],
     runs_of: str | None,
+    now: datetime,
     config: str | None,
     verbose: bool,
     color: str,
@@ -77,7 +81,7 @@ def command(
     if loaded.targets:
         exported, coverage = history_for(Export(history, runs_of), loaded) if history else (None, "")
         style = Style(verbose=verbose) if output else style_for(color, verbose)
-        audit, text = _report(loaded, settings, exported, format_, style)
+        audit, text = _report(loaded, settings, exported, format_, style, now)
         if output:
             write_text(output, text)
             remark(f"Wrote {output}. {text_table.closing_line(audit)}")
@@ -99,7 +103,7 @@ def _format_of(output: str) -> str:
 
 
 def _report(
-    loaded: Loaded, settings: Settings, history: History | None, format_: str, style: Style
+    loaded: Loaded, settings: Settings, history: History | None, format_: str, style: Style, now: datetime
 ) -> tuple[Audit, str]:
     with failures_under_way(loaded, settings, format_ in ("json", "csv")) as finish:
         real = failure_counts(history, loaded) if history else {}
@@ -118,4 +122,4 @@ def _report(
         audit = Audit(loaded, finish(with_progress), report.redactor, real)
     # The runs behind the table are garbage by now, and the page can use their memory.
     gc.collect(0)
-    return audit, page.render(audit, report, found)
+    return audit, page.render(audit, report, found, now, history)
