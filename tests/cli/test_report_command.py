@@ -179,7 +179,10 @@ def test_text_holds_no_escape_or_logging_command(tmp_path):
 
 @pytest.mark.parametrize("format_", FORMATS)
 def test_same_input_gives_the_same_bytes(format_):
-    assert run("report", DEMO, "--format", format_).stdout == run("report", DEMO, "--format", format_).stdout
+    morning, night = (
+        run("report", DEMO, "--format", format_, "--now", f"2027-03-17T{time}Z") for time in ("00:01", "23:59")
+    )
+    assert morning.stdout == night.stdout != ""
 
 
 @pytest.mark.parametrize(("green", "red", "share"), [(0, 5, "0%"), (1, 999, "<1%"), (999, 1, ">99%"), (1, 2, "33%")])

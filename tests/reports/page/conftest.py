@@ -7,6 +7,8 @@ import pytest
 from builders import call, copy, fail, pipeline, reference, resource, save_factory, web
 from helpers import DEMO, run
 
+# A Wednesday, in the week before Europe's clocks go forward.
+NOW = "2027-03-17T09:30:00Z"
 _QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 
 
@@ -27,8 +29,8 @@ def visit(browser, tmp_path):
     contexts, trouble = [], []
     file = tmp_path / "report.html"
 
-    def open_report(path, link="", exit_code=0, **options):
-        assert run("report", path, "--output", file).exit_code == exit_code
+    def open_report(path, link="", exit_code=0, arguments=(), **options):
+        assert run("report", path, "--output", file, "--now", NOW, *arguments).exit_code == exit_code
         contexts.append(browser.new_context(offline=True, **{"viewport": {"width": 1440, "height": 860}, **options}))
         page = contexts[-1].new_page()
         page.on("console", lambda message: trouble.append(message.text))
