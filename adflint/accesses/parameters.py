@@ -6,12 +6,12 @@ from enum import IntEnum
 
 from adflint.accesses.texts import shown_text, text_with_holes
 from adflint.graphs.references import reference_graph
-from adflint.graphs.templates import text_of
+from adflint.graphs.templates import joined_pieces, text_of
 from adflint.graphs.traversal import post_order
 from adflint.graphs.valueflow import backward_slice, dependences
 from adflint.languages.expressions.embedded import HOLE
 from adflint.languages.expressions.references import ReadKind, Reference
-from adflint.languages.expressions.syntax import Call, Interpolation, Literal, Node
+from adflint.languages.expressions.syntax import Call, Literal, Node
 from adflint.languages.expressions.values import Value, type_of
 from adflint.languages.sql.tables import holes_are_data
 from adflint.model.factories import Factory
@@ -85,7 +85,7 @@ def _reads(activity: Activity, site: Site, factory: Factory, known: _Roles) -> I
     root, role = site.expression.root, _role_of(activity, site, factory, known)
     quoted: set[Node] = set()
     if root and role is _Role.QUOTED:
-        pieces = _pieces(root)
+        pieces = joined_pieces(root)
         text = "".join(map(text_of, pieces))
         holes = [piece for piece in pieces if text_of(piece) == HOLE]
         are_data = holes_are_data(text) if activity.spec is SCRIPT else [not _QUOTE.search(text)] * len(holes)
@@ -113,13 +113,6 @@ def _role_of(activity: Activity, site: Site, factory: Factory, known: _Roles) ->
     if is_argument and (child := factory.child(activity)) in known:
         return known[child].get(str(path[1]).lower(), _Role.IDLE)
     return _Role.TELLING
-
-
-def _pieces(node: Node) -> list[Node]:
-    """Only what joins texts unchanged, and whatever they are."""
-    if isinstance(node, Call) and node.function == "concat" and not node.selectors:
-        return [piece for argument in node.args for piece in _pieces(argument)]
-    return [piece for part in node.parts for piece in _pieces(part)] if isinstance(node, Interpolation) else [node]
 
 
 def _unescaped(piece: Node) -> Node:

@@ -67,7 +67,7 @@ def _one_line_errors() -> Iterator[None]:
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
 @click.version_option(__version__, prog_name="adflint", message="%(prog)s %(version)s")
 def cli() -> None:
-    """Lint Azure Data Factory, Synapse and Fabric pipelines, and prove each finding in a simulator.
+    """Lint Azure Data Factory, Synapse and Fabric pipelines. A fault that depends on a run is shown in a simulated one.
 
     \b
     Examples:

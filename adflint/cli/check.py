@@ -77,7 +77,7 @@ def command(
     verbose: bool,
     color: str,
 ) -> None:
-    """Find faults in pipelines, each with a proof.
+    """Find faults in pipelines, and show the runs that they spoil.
 
     PATHS are files or folders, the current folder by default. A file brings the rest of its factory with it.
     The exit code is 0 if nothing reaches --fail-on, 1 if something does, and 2 if something could not be read.

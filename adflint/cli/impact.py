@@ -6,7 +6,16 @@ import click
 
 from adflint.accesses.locations import Sort
 from adflint.cli.lineage import scenario_option
-from adflint.cli.output import colour_option, config_option, name_gaps, now_option, parameters_option, show, style_for
+from adflint.cli.output import (
+    colour_option,
+    config_option,
+    name_gaps,
+    now_option,
+    parameters_option,
+    show,
+    style_for,
+    with_progress,
+)
 from adflint.commands.impact import impact
 from adflint.commands.lineage import LineageRequest
 from adflint.linter.config import settings_for
@@ -40,10 +49,10 @@ def command(
     config: str | None,
     color: str,
 ) -> None:
-    """Show what uses a table, column, path, procedure or definition, up to the triggers.
+    """Show what uses a table or a definition, and when that runs.
 
-    For a trigger or a pipeline, it also shows when it next runs, and what it starts, reads, writes and deletes. The
-    exit code is 2 if nothing has the name.
+    NAME may also be a column, a path or a procedure. For a trigger or a pipeline, it also shows when it next runs, and
+    what it starts, reads, writes and deletes. The exit code is 2 if nothing has the name.
 
     \b
     Examples:
@@ -54,7 +63,9 @@ def command(
       adflint impact "Sales database" --format json
     """
     paths = paths or (".",)
-    found = impact(name, LineageRequest(paths, settings_for(paths, config), scenarios, parameters), kind or "", now)
+    found = impact(
+        name, LineageRequest(paths, settings_for(paths, config), scenarios, parameters), kind or "", now, with_progress
+    )
     show(as_json(found) if format_ == "json" else as_text(found, style_for(color, verbose)))
     name_gaps(found.lineage.gaps)
     if of_kind(found.lineage.gaps, GapKind.ERROR):

@@ -19,6 +19,7 @@ from adflint.commands.work import Start, Work, start_of, verb_of, work_of
 from adflint.graphs.references import Use, reference_graph, trigger_targets
 from adflint.languages.columns import ANY
 from adflint.languages.sql.lexer import read_name
+from adflint.linter.workspace import Progress, silently
 from adflint.model.documents import Place, UsageError
 from adflint.model.factories import Factory
 from adflint.model.gaps import Gap, GapKind, of_kind, redacted
@@ -96,14 +97,16 @@ class Dependents(NamedTuple):
         return self._replace(starts=starts, shows_starts=all(one.factory.service is not FABRIC for one in searches))
 
 
-def impact(name: str, request: LineageRequest, kind: str = "", now: datetime = RELEASED) -> Dependents:
+def impact(
+    name: str, request: LineageRequest, kind: str = "", now: datetime = RELEASED, progress: Progress = silently
+) -> Dependents:
     """Raises `UsageError`, with the nearest name, if nothing matches. `kind` chooses among namesakes."""
     if not name_parts(name):
         raise UsageError("Give the name of a table, path, procedure or definition.")
     loaded, scenarios = request.read()
     # What uses a name may stand anywhere in its factory.
     whole = [Target(factory, factory.resources) for factory, _ in loaded.targets]
-    found = lineage_of(loaded._replace(targets=whole), request.settings, scenarios)
+    found = lineage_of(loaded._replace(targets=whole), request.settings, scenarios, progress=progress)
     searches = [_Search(factory, found, request.settings.linked_services) for factory, _ in whole]
     matches = [match for search in searches for match in search.matches(name)]
     table, _, column = name.strip().rpartition(".")
@@ -113,7 +116,7 @@ def impact(name: str, request: LineageRequest, kind: str = "", now: datetime = R
         and not is_table
         and any(is_table_named(table, end) for row in found.rows for end in row.ends)
     ):
-        found = lineage_of(loaded._replace(targets=whole), request.settings, scenarios, columns=True)
+        found = lineage_of(loaded._replace(targets=whole), request.settings, scenarios, True, progress)
         column = column.strip('[]"`')
         searches = [_Search(factory, found, request.settings.linked_services) for factory, _ in whole]
         matches = [match for search in searches for match in search.of_column(table, column)]

@@ -32,6 +32,15 @@ def concatenations(node: Node) -> list[Concatenation]:
     return [(node,)]
 
 
+def joined_pieces(node: Node) -> list[Node]:
+    """Unlike `concatenations`, it looks only into what joins texts unchanged."""
+    if isinstance(node, Call) and node.function == "concat" and not node.selectors:
+        return [piece for argument in node.args for piece in joined_pieces(argument)]
+    return (
+        [piece for part in node.parts for piece in joined_pieces(part)] if isinstance(node, Interpolation) else [node]
+    )
+
+
 def inner_concatenations(node: Node) -> Iterator[Concatenation]:
     """Those of the texts that it gives to other functions."""
     for piece in {id(piece): piece for pieces in concatenations(node) for piece in pieces}.values():

@@ -1,6 +1,7 @@
 """What to fix first: errors and warnings grouped by what one would do about them, the most urgent first."""
 
 from collections.abc import Hashable, Iterator, Sequence
+from datetime import datetime
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -13,7 +14,7 @@ from adflint.model.factories import Factory
 from adflint.model.findings import ERROR, NOTE, Advice, Finding, Impact, Level
 from adflint.model.pipelines import Activity
 from adflint.model.resources import Resource
-from adflint.model.triggers import is_idle, is_stopped, shows_starts
+from adflint.model.triggers import RELEASED, is_idle, is_stopped, shows_starts
 from adflint.model.wording import count, quoted
 from adflint.rules.api import Group, Rule
 from adflint.secrets.redaction import Redactor
@@ -117,13 +118,13 @@ class _Item(NamedTuple):
         )
 
 
-def priorities(report: Report) -> list[Priority]:
+def priorities(report: Report, now: datetime = RELEASED) -> list[Priority]:
     """Each error and warning is in exactly one. Notes are in none."""
     serious = [finding for finding in report.findings if finding.level is not NOTE]
     faulty: dict[Factory, list[Resource]] = {}
     for other in (one for finding in serious for one in finding.with_copies):
         faulty.setdefault(report.workspaces[other.resource].factory, []).append(other.resource)
-    starts = {one: start for factory, resources in faulty.items() for one, start in _starts(factory, resources)}
+    starts = {one: start for factory, resources in faulty.items() for one, start in _starts(factory, resources, now)}
     tasks: dict[Hashable, list[_Item]] = {}
     for item in (_item(finding, starts, report) for finding in serious):
         tasks.setdefault(item.task, []).append(item)
@@ -162,7 +163,9 @@ def _order(member: StrEnum) -> int:
     return list(type(member)).index(member)
 
 
-def _starts(factory: Factory, faulty: list[Resource]) -> Iterator[tuple[Resource, tuple[Reach, list[Resource]]]]:
+def _starts(
+    factory: Factory, faulty: list[Resource], now: datetime
+) -> Iterator[tuple[Resource, tuple[Reach, list[Resource]]]]:
     """How each is reached, and by which triggers. Only the part of the graph above the faults is walked."""
     graph, triggers = reference_graph(factory), factory.of_kind(ResourceKind.TRIGGER)
     used: dict[Resource, list[Resource]] = {}
@@ -177,7 +180,9 @@ def _starts(factory: Factory, faulty: list[Resource]) -> Iterator[tuple[Resource
             reaching[resource].append(trigger)
     for resource, found in reaching.items():
         # That a started trigger has ended is itself urgent.
-        if started := [other for other in found if not (is_stopped if other is resource else is_idle)(other)]:
+        if started := [
+            other for other in found if not (is_stopped(other) if other is resource else is_idle(other, now))
+        ]:
             yield resource, (Reach.STARTED, started)
         else:
             yield resource, (Reach.STOPPED if found else Reach.NONE if shows_starts(factory) else Reach.UNKNOWN, found)

@@ -53,9 +53,9 @@ def state_of(trigger: Resource, now: datetime = RELEASED) -> str:
     return "ended" if (end := end_of(trigger)) and end < now else "started" if is_started(trigger) else "unknown"
 
 
-def is_idle(trigger: Resource) -> bool:
-    """Whether it surely starts nothing, as of the release."""
-    return state_of(trigger) in ("stopped", "ended")
+def is_idle(trigger: Resource, now: datetime = RELEASED) -> bool:
+    """Whether it surely starts nothing."""
+    return state_of(trigger, now) in ("stopped", "ended")
 
 
 def time_settings(trigger: Resource) -> tuple[Pointer, Pointer, Pointer]:
@@ -152,7 +152,7 @@ def _from(trigger: Resource, frame: Schedule) -> Schedule:
         return _completed(_of_fabric(frame, lowered(settings)))
     found = _of_recurrence(frame, settings if spec.has_window else as_object(settings.get("recurrence")))
     delay = as_seconds(settings.get("delay") or "00:00:00")
-    if delay is None:
+    if delay is None or delay > _LONGEST["minute"] * 60:
         raise _Unclear("its delay")
     return _completed(found._replace(is_window=spec.has_window, delay=timedelta(seconds=delay)))
 

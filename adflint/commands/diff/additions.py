@@ -37,7 +37,7 @@ _LEAST_SHARED = 4
 _MOST_LEFTOVERS = 6
 _CLONED = (ResourceKind.PIPELINE, ResourceKind.DATA_FLOW)
 _TOLD_OF_A_TRIGGER = re.compile(
-    r"(?!pipelines?\.|parameters\b|dependsOn|maxConcurrency|retryPolicy)|.*pipelineReference"
+    r"(?!pipelines?\.|parameters\b|(?:recurrence\.)?start|dependsOn|maxConcurrency|retryPolicy)|.*pipelineReference"
 )
 _READ_OF_A_STEP = re.compile(r"activity\('[^']*'\)")
 

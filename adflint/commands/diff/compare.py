@@ -152,8 +152,8 @@ def _of_versions(before: _Side, after: _Side, settings: Settings, viewer: Viewer
     gaps: list[Gap] = []
     named: dict[Factory, tuple[str, Twins]] = {}
     for name in sorted(earlier | later):
-        pair = Pair(earlier.get(name, nothing), later.get(name, nothing), settings, viewer)
-        changes += _listed(pair.changes(progress), pair.graph, name * (len(earlier | later) > 1))
+        pair = Pair(earlier.get(name, nothing), later.get(name, nothing), settings, viewer, progress)
+        changes += _listed(pair.changes(), pair.graph, name * (len(earlier | later) > 1))
         gaps += [Gap(GapKind.UNCOMPARED, new.place(one.document.path), why) for one, why in pair.uncompared]
         named |= dict.fromkeys((pair.twins.old, pair.twins.new), (name, pair.twins))
     files = FileChanges(old, new)
@@ -175,8 +175,8 @@ def _of_a_move(
     migration: Migration, before: _Side, after: _Side, settings: Settings, viewer: Viewer, progress: Progress
 ) -> Difference:
     (_, was), (new, now) = before, after
-    pair = Pair(*migration.form.targets, settings, viewer)
-    changes = list(_listed(migration.changes(pair.changes(progress)), pair.graph))
+    pair = Pair(*migration.form.targets, settings, viewer, progress)
+    changes = list(_listed(migration.changes(pair.changes()), pair.graph))
     gaps = [
         Gap(GapKind.UNCOMPARED, new.place(one.document.path), why)
         for one, why in (*pair.uncompared, *migration.uncompared)

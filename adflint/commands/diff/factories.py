@@ -38,11 +38,11 @@ _EMPTYING = re.compile(r"(?i)^\s*truncate\s+table\s+|;?\s*$")
 class Pair:
     """`uncompared` grows as its changes are found."""
 
-    def __init__(self, old: Target, new: Target, settings: Settings, viewer: Viewer) -> None:
+    def __init__(self, old: Target, new: Target, settings: Settings, viewer: Viewer, progress: Progress) -> None:
         self.twins = Twins(old.factory, new.factory)
         self.uncompared: list[tuple[Resource, str]] = []
         self.graph = reference_graph(new.factory)
-        self._settings, self._viewer = settings, viewer
+        self._settings, self._viewer, self._progress = settings, viewer, progress
         self._earlier = {twin: resource for resource, twin in self.twins.resources.items()}
         asked = (
             one
@@ -53,7 +53,7 @@ class Pair:
         self._gone = {resource for resource in old.resources if resource not in self.twins.resources}
         self._roles = [Workspace(side.factory, settings).context.roles for side in (old, new)]
 
-    def changes(self, progress: Progress) -> dict[Resource, list[Change]]:
+    def changes(self) -> dict[Resource, list[Change]]:
         found = {resource: list(self._own(resource)) for resource in self._asked}
         new = [one for one in self._asked if one not in self._earlier and one not in self._gone]
         for resource, change in list(self._data(found, [one for one in new if not isinstance(one, DeploymentFile)])):
@@ -63,7 +63,7 @@ class Pair:
             one: told for one, told in found.items() if isinstance(one, Pipeline) and told and one in self._earlier
         }
         failures = FailureChanges(edits, (one for one in new if isinstance(one, Pipeline)), self.twins, self._roles)
-        for resource, change in failures.find(progress):
+        for resource, change in failures.find(self._progress):
             found.setdefault(resource, []).append(change)
         for pipeline, names in failures.unsettled.items():
             failing = quoted(list(dict.fromkeys(names)), "or")
@@ -116,7 +116,7 @@ class Pair:
         before = self._old_touches([*map(self._earlier.__getitem__, compared), *removed])
         # Only the whole lineage tells who still reads or writes a table.
         asked = twins.new.pipelines if removed else [*compared, *new, *additions.originals.values()]
-        after = Touches(twins.new, asked, self._settings)
+        after = Touches(twins.new, asked, self._settings, progress=self._progress)
         for resource in new:
             yield from ((resource, change) for change in additions.definition(resource, after))
         for pipeline, pairs in steps.items():
@@ -146,7 +146,13 @@ class Pair:
         mapped = self._settings.linked_services
         earlier = {name: mapped[twin] for name, twin in names.items() if twin in mapped}
         systems = {STAND_IN + name: STAND_IN + twin for name, twin in names.items()}
-        return Touches(self.twins.old, asked, self._settings._replace(linked_services={**mapped, **earlier}), systems)
+        return Touches(
+            self.twins.old,
+            asked,
+            self._settings._replace(linked_services={**mapped, **earlier}),
+            systems,
+            progress=self._progress,
+        )
 
 
 def _without_repeats(told: Sequence[Change]) -> list[Change]:

@@ -13,12 +13,12 @@ from itertools import groupby
 from adflint.accesses.servers import DATABASE_KEYS, name_parts
 from adflint.commands.diff.pairs import paired
 from adflint.graphs.references import reference_graph
-from adflint.graphs.templates import read_of, text_of
+from adflint.graphs.templates import joined_pieces, read_of, text_of
 from adflint.graphs.valueflow import readers_of
 from adflint.languages.expressions.embedded import HOLE
 from adflint.languages.expressions.parser import is_expression, parse
 from adflint.languages.expressions.references import ReadKind
-from adflint.languages.expressions.syntax import Call, Interpolation, Literal, Node, Selector, children
+from adflint.languages.expressions.syntax import Call, Interpolation, Literal, Node, Selector
 from adflint.model.documents import Json
 from adflint.model.factories import Factory
 from adflint.model.json import as_object, as_seconds, as_text, dig, lowered, unwrap
@@ -341,15 +341,19 @@ def _as_node(value: Json) -> Node | None:
     return Literal(value, 0, 0) if isinstance(value, int | float | None) else None
 
 
-def _pieces(node: Node, is_inside: bool = False) -> list[Node]:
-    """What its text is joined from. `concatenations` will not do, since it also looks through trim() and if()."""
-    if isinstance(node, Literal):
-        is_text = is_inside and (type(node.value) is int or node.value is None)
-        return [Literal("" if node.value is None else str(node.value), 0, 0) if is_text else node]
-    if isinstance(node, Interpolation) or (not node.selectors and node.function in ("concat", *["string"] * is_inside)):
-        pieces = [piece for part in children(node) for piece in _pieces(part, True)]
-        return [piece for piece in pieces if text_of(piece)] or pieces[:1]
-    return [node]
+def _pieces(node: Node) -> list[Node]:
+    """What its text is joined from, with numbers and nulls as the text that they give."""
+
+    def as_joined(piece: Node) -> list[Node]:
+        if isinstance(piece, Call) and piece.function == "string" and len(piece.args) == 1 and not piece.selectors:
+            return [inner for part in joined_pieces(piece.args[0]) for inner in as_joined(part)]
+        if isinstance(piece, Literal) and (type(piece.value) is int or piece.value is None):
+            return [Literal("" if piece.value is None else str(piece.value), 0, 0)]
+        return [piece]
+
+    joined = joined_pieces(node)
+    pieces = joined if joined == [node] else [inner for piece in joined for inner in as_joined(piece)]
+    return [piece for piece in pieces if text_of(piece)] or pieces[:1]
 
 
 def _source(node: Node) -> str:

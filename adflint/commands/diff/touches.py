@@ -12,6 +12,7 @@ from adflint.commands.lineage import End, LineageRow, lineage_of
 from adflint.graphs.references import trigger_targets
 from adflint.graphs.traversal import closure
 from adflint.linter.config import Settings
+from adflint.linter.workspace import Progress, silently
 from adflint.model.factories import Factory
 from adflint.model.gaps import Gaps
 from adflint.model.pipelines import Activity
@@ -86,6 +87,7 @@ class Touches:
         settings: Settings,
         systems: Mapping[str, str] = {},
         columns: bool = False,
+        progress: Progress = silently,
     ) -> None:
         started = (
             factory.pipeline(use.name)
@@ -93,7 +95,13 @@ class Touches:
             if one.kind is ResourceKind.TRIGGER
             for use in trigger_targets(one)
         )
-        self._request = Loaded([Target(factory, (*asked, *filter(None, started)))], Gaps()), settings, None, columns
+        self._request = (
+            Loaded([Target(factory, (*asked, *filter(None, started)))], Gaps()),
+            settings,
+            None,
+            columns,
+            progress,
+        )
         self._systems = systems
 
     @cached_property

@@ -58,7 +58,7 @@ def render(
     environment.filters["described"] = describe_gap
     environment.filters |= {"counted": count, "hide": audit.redactor.text, "number": "{:,}".format, "quoted": quoted}
     style, script = _joined("styles/{}.css", _STYLES), _joined("scripts/{}.js", _SCRIPTS)
-    index, to_do, stores = Index(audit, now), priorities(report), Stores(lineage)
+    index, to_do, stores = Index(audit, now), priorities(report, now), Stores(lineage)
     real = durations(history, audit.loaded) if history else None
     return environment.get_template("page.html").render(
         overview(audit, report, to_do, index),

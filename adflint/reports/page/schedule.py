@@ -80,12 +80,8 @@ def schedule_data(
 
 
 def _times(schedule: Schedule, since: datetime, until: datetime) -> dict[str, Json]:
-    try:
-        later = next(schedule.fires(until), None)
-        return {"fires": fire_series(schedule, since, until), "later": later and int(later.timestamp())}
-    except OverflowError:
-        # A window's delay may reach beyond the calendar.
-        return {}
+    later = next(schedule.fires(until), None)
+    return {"fires": fire_series(schedule, since, until), "later": later and int(later.timestamp())}
 
 
 def fire_series(schedule: Schedule, since: datetime, until: datetime) -> list[Series]:
