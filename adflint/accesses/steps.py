@@ -8,7 +8,6 @@ from adflint.accesses.columns import StepColumns, notebook_columns
 from adflint.accesses.flows import flow_ends
 from adflint.accesses.locations import Location, Server, Sort
 from adflint.accesses.modes import Access, Accesses, Verb
-from adflint.accesses.notebooks import notebook_accesses
 from adflint.accesses.servers import Connection, Stated, dataset_store, name_parts, own_store, store_of
 from adflint.accesses.spark import file_location, spark_table
 from adflint.accesses.survey import any_time, bound
@@ -123,6 +122,9 @@ class _Reader:
             key: value["value"] if isinstance(value, dict) and "value" in value else value
             for key, value in passed.items()
         }
+        # A check never reads a notebook in this way, and the reader is slow to import.
+        from adflint.accesses.notebooks import notebook_accesses
+
         touched = notebook_accesses(notebook, arguments, factory)
         self.unresolved += touched.unresolved
         if self.columns:

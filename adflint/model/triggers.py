@@ -70,6 +70,8 @@ def time_settings(trigger: Resource) -> tuple[Pointer, Pointer, Pointer]:
 def end_of(trigger: Resource) -> datetime | None:
     """On the clock of its zone. It is known even where the rest of the schedule is not."""
     _, end, zone_name = (dig(trigger.settings, *pointer) for pointer in time_settings(trigger))
+    if not end:
+        return None
     try:
         zone = _zone(zone_name)
     except _Unclear:
