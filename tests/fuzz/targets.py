@@ -3,8 +3,10 @@
 import json
 from contextlib import suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from adflint.accesses.notebooks import notebook_accesses
+from adflint.commands.diff.spelling import Speller
 from adflint.languages.columns import Relation
 from adflint.languages.data_flows.script import read_script
 from adflint.languages.data_flows.streams import Streams
@@ -18,7 +20,7 @@ from adflint.languages.expressions.evaluator import evaluate
 from adflint.languages.expressions.inference import infer_type
 from adflint.languages.expressions.parser import parse
 from adflint.languages.expressions.timestamps import Timestamp
-from adflint.languages.expressions.values import Input, plain, term_of
+from adflint.languages.expressions.values import Input, is_known, plain, term_of
 from adflint.languages.sql.balance import imbalance
 from adflint.languages.sql.columns import ColumnReader
 from adflint.languages.sql.keys import unique_keys
@@ -28,13 +30,22 @@ from adflint.languages.sql.objects import read_objects
 from adflint.languages.sql.procedures import read_procedures
 from adflint.languages.sql.statements import may_raise_an_error, read_batch
 from adflint.languages.sql.tables import tables_in
-from adflint.model.documents import Document, Place, ReadError
+from adflint.model.deployment import follow
+from adflint.model.documents import Document, Place, ReadError, UsageError
 from adflint.model.factories import Factory
+from adflint.model.gaps import Gaps
+from adflint.model.history import Export
+from adflint.model.json import as_object
+from adflint.model.resources import Resource
+from adflint.model.triggers import RELEASED, next_runs, state_of, when
 from adflint.service.activity_types import SYNAPSE_NOTEBOOK
+from adflint.service.products import ResourceKind
 from adflint.sources.arm.expressions import Scope
 from adflint.sources.code.notebooks import Notebook, databricks_cells
+from adflint.sources.deployment.stages import read_csv, read_json
 from adflint.sources.files.json import parse_document, without_comments
 from adflint.sources.files.positions import locate, locator
+from adflint.sources.history import read_history
 
 PARAMETERS = {"s": "a,b", "n": -3, "f": 1.5, "a": [1, "x", None, [2]], "o": {"k": {"K": True}}, "u": Input("u")}
 TEMPLATE = {
@@ -161,5 +172,51 @@ def columns(data):
         ColumnReader(lambda parts: (parts, Relation.of(parts)), tsql).read(in_any_dialect(text))
 
 
-PARSERS = (expressions, arm_strings, date_formats, positions, data_flows, sql, sql_tables, notebooks, columns)
+def history(data):
+    """JSON and CSV are told apart by the file's ending."""
+    with TemporaryDirectory() as folder:
+        file = Path(folder, "runs.json" if data.lstrip()[:1] in b"[{" else "runs.csv")
+        file.write_bytes(data)
+        with suppress(UsageError):
+            for run in read_history(Export((str(file),)), Gaps()).runs.values():
+                assert all(activity.name for activity in run.activities)
+
+
+def stages(data):
+    document = Document("config-prod.csv", data.decode(errors="replace"))
+    with suppress(ReadError):
+        is_json = document.text.lstrip().startswith("{")
+        config = read_json(document, parse_document(document)) if is_json else read_csv(document)
+        assert len(config.rows) == len(config.values)
+        for pointer in (*(flaw.pointer for flaw in config.flaws), *(value.pointer for value in config.values)):
+            assert min(locate(config.place(*pointer))) >= 1
+        for row in config.rows:
+            follow(Resource(ResourceKind.DATASET, "d", {"a": [{"name": "b"}]}, document), row.path)
+
+
+def schedules(data):
+    document = Document("trigger.json", data.decode(errors="replace"))
+    with suppress(ReadError):
+        trigger = Resource(ResourceKind.TRIGGER, "T", as_object(parse_document(document)), document)
+        when(trigger), state_of(trigger)
+        times = next_runs(trigger, RELEASED, 4)
+        assert times == sorted(set(times))
+        assert all(moment >= RELEASED for moment in times)
+
+
+def spellings(data):
+    """The one form of a move must keep what an expression gives."""
+    text, context = data.decode(errors="replace"), Context(PARAMETERS, {"v": "x"})
+    spelt = Speller({}, False).spelt(text)
+    with suppress(ExpressionError):
+        value = evaluate(parse.__wrapped__(text), context)
+        if is_known(value) and not any(word in text.lower() for word in ("guid", "rand", ".0")):
+            again = evaluate(parse.__wrapped__(spelt), context) if isinstance(spelt, str) else spelt
+            assert again == value or not is_known(again)
+
+
+PARSERS = (
+    *(expressions, arm_strings, date_formats, positions, data_flows, sql, sql_tables, notebooks, columns),
+    *(history, stages, schedules, spellings),
+)
 TARGETS = {target.__name__: target for target in PARSERS}

@@ -4,24 +4,19 @@ The form is Fabric's, with datasets in line and no connections. Calls and notebo
 the library variable that took its place, and text is spelt one way however it was put together.
 """
 
-import json
 import re
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
-from itertools import groupby
+from collections.abc import Sequence
 
 from adflint.accesses.servers import DATABASE_KEYS, name_parts
 from adflint.commands.diff.pairs import paired
+from adflint.commands.diff.spelling import Bound, Speller
 from adflint.graphs.references import reference_graph
-from adflint.graphs.templates import joined_pieces, read_of, text_of
 from adflint.graphs.valueflow import readers_of
-from adflint.languages.expressions.embedded import HOLE
-from adflint.languages.expressions.parser import is_expression, parse
+from adflint.languages.expressions.parser import is_expression
 from adflint.languages.expressions.references import ReadKind
-from adflint.languages.expressions.syntax import Call, Interpolation, Literal, Node, Selector
 from adflint.model.documents import Json
 from adflint.model.factories import Factory
-from adflint.model.json import as_object, as_seconds, as_text, dig, lowered, unwrap
+from adflint.model.json import as_object, as_seconds, as_text, dig, lowered
 from adflint.model.libraries import Binding, bindings
 from adflint.model.pipelines import Activity, Pipeline
 from adflint.model.resources import Resource
@@ -30,8 +25,6 @@ from adflint.service.limits import LONG_DEFAULT_TIMEOUT
 from adflint.service.products import FABRIC, ResourceKind
 from adflint.sources.discovery.load import Target
 
-_Bound = Mapping[tuple[ReadKind, str], Json]
-_NONE: _Bound = {}
 _CONNECTIONS = ("linkedServiceName", "linkedService", "connectionSettings", "externalReferences", "sqlPool")
 # The ids of Fabric, and what has moved into its connections.
 _NOT_BEHAVIOUR = (
@@ -50,10 +43,7 @@ _OWN_SETTINGS = {
 _FAMILIES = {name: names[-1] for names in _OWN_SETTINGS.values() for name in names}
 # Marks a dataset or a child that is not among the files, until the two sides have been held against each other.
 _IS_MISSING = "\0missing"
-# How Synapse's path to a notebook's exit value starts.
-SYNAPSE_EXIT = ("output", "status", "output")
 _HOST = re.compile(r"(?:\w+://[^/@?]+|[\w-]+(?:\.[\w-]+)+(?::\d+)?)(?=[/?]|$)")
-_WHOLE_SECONDS = re.compile(r"(\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d)\.0+(Z?)")
 
 
 class OneForm:
@@ -107,7 +97,7 @@ class OneForm:
     def _pair(self, old: Pipeline, new: Pipeline) -> list[Pipeline]:
         aliases = {binding.alias.lower(): name for binding, name in self.variables[new].items()}
         # What `Pipeline` has come to mean is told by itself.
-        speller = _Speller(aliases, bool(readers_of(self.by_product(old, new)[0], ReadKind.SYSTEM, "pipeline")))
+        speller = Speller(aliases, bool(readers_of(self.by_product(old, new)[0], ReadKind.SYSTEM, "pipeline")))
         formed = [speller.spelt(side.properties) for side in (old, new)]
         entries: list[dict[str, tuple[dict[str, Json], dict[str, str]]]] = [{}, {}]
         for side, properties, found in zip((old, new), formed, entries, strict=True):
@@ -130,7 +120,7 @@ class OneForm:
             pipelines.append(Pipeline(ResourceKind.PIPELINE, new.name, properties, side.document))
         return pipelines
 
-    def _activity(self, step: Activity, entry: dict[str, Json], speller: "_Speller") -> dict[str, str]:
+    def _activity(self, step: Activity, entry: dict[str, Json], speller: Speller) -> dict[str, str]:
         """Edits the entry. Gives the connection that each part of it had."""
         factory, spec = self.homes[step.pipeline], step.spec
         if spec.is_control:
@@ -206,7 +196,7 @@ def _take_connection(holder: dict[str, Json]) -> str:
     return next(filter(None, map(as_text, names)), "")
 
 
-def _in_line(written: Json, factory: Factory, speller: "_Speller") -> tuple[Json, str]:
+def _in_line(written: Json, factory: Factory, speller: Speller) -> tuple[Json, str]:
     """A dataset with its arguments in place, and its connection."""
     name = as_text(dig(written, "referenceName"))
     dataset = factory.find(ResourceKind.DATASET, name)
@@ -223,12 +213,12 @@ def _in_line(written: Json, factory: Factory, speller: "_Speller") -> tuple[Json
     return {"type": whole.get("type"), "typeProperties": settings}, _take_connection(dict(whole))
 
 
-def _bound(resource: Resource, kind: ReadKind, arguments: Json) -> _Bound:
+def _bound(resource: Resource, kind: ReadKind, arguments: Json) -> Bound:
     given = lowered(arguments)
     return {(kind, key): given.get(key, declared.default) for key, declared in resource.parameters.items()}
 
 
-def _database(reference: Json, bound: _Bound, factory: Factory, speller: "_Speller") -> Json:
+def _database(reference: Json, bound: Bound, factory: Factory, speller: Speller) -> Json:
     """Fabric has it in the dataset, where a factory has it in the linked service."""
     service = factory.find(ResourceKind.LINKED_SERVICE, as_text(dig(reference, "referenceName")))
     if service is None:
@@ -264,113 +254,3 @@ def _settle(old: dict[str, Json], new: dict[str, Json]) -> None:
     if {as_seconds(policy.get("timeout")) for policy in policies} == {None, LONG_DEFAULT_TIMEOUT}:
         for policy in policies:
             policy.pop("timeout", None)
-
-
-class _Speller:
-    """Writes each value one way. `aliases` has the global parameter that a library variable stands for."""
-
-    def __init__(self, aliases: Mapping[str, str], reads_name: bool) -> None:
-        self._aliases, self._reads_name = aliases, reads_name
-        self.variables: set[str] = set()
-
-    def spelt(self, value: Json, bound: _Bound = _NONE, is_name: bool = False) -> Json:
-        """A copy, with the `bound` parameters filled in. Where it `is_name` of a place, all is text, without end
-        slashes.
-        """
-        value = unwrap(value)
-        if isinstance(value, dict):
-            return {key: self.spelt(item, bound, is_name) for key, item in value.items()}
-        if isinstance(value, list):
-            return [self.spelt(item, bound, is_name) for item in value]
-        if isinstance(value, str) and is_expression(value) and (root := parse(value).root):
-            value = self._whole(self._node(root, bound), is_name)
-        if isinstance(value, str):
-            value = stamp[1] + stamp[2] if (stamp := _WHOLE_SECONDS.fullmatch(value)) else value
-            return (value.rstrip("/") or value or None) if is_name else value
-        return str(value) if is_name and isinstance(value, int) else value
-
-    def _whole(self, node: Node, is_name: bool) -> Json:
-        pieces = _pieces(node)
-        if pieces == [node] or (is_name and len(pieces) == 1):
-            only = pieces[0]
-            if not isinstance(only, Literal) or is_expression(as_text(only.value)):
-                return f"@{_source(only)}"
-            return only.value
-        texts = [
-            text_of(piece).replace("@{", "@@{") if text_of(piece) != HOLE else f"@{{{_source(piece)}}}"
-            for piece in pieces
-        ]
-        text = "".join(texts)
-        return f"@{_source(node)}" if text.startswith("@") and not text.startswith("@{") else text
-
-    def _node(self, node: Node, bound: _Bound) -> Node:
-        if isinstance(node, Literal):
-            return node
-        if isinstance(node, Interpolation):
-            return Interpolation(tuple(self._node(part, bound) for part in node.parts))
-        path = [Selector(self._node(selector.key, bound), selector.safe) for selector in node.selectors]
-        read = read_of(node)
-        key = (read.kind, read.name.lower()) if read else None
-        if read and key in bound and key:
-            given = _as_node(bound[key])
-            if given and not read.path:
-                return self._node(given, {})
-            if isinstance(given, Call):
-                return self._node(replace(given, selectors=(*given.selectors, *path[1:])), {})
-        elif read and read.name and read.kind in (ReadKind.GLOBAL, ReadKind.LIBRARY):
-            name = self._aliases.get(read.name.lower(), read.name) if read.kind is ReadKind.LIBRARY else read.name
-            self.variables.add(name.lower())
-            path[:2] = _selector("libraryVariables"), _selector(name)
-        elif key == (ReadKind.SYSTEM, "pipeline") and self._reads_name:
-            path[0] = _selector("PipelineName")
-        elif read and read.keys[:3] == SYNAPSE_EXIT:
-            del path[1:3]
-        return replace(node, args=tuple(self._node(argument, bound) for argument in node.args), selectors=tuple(path))
-
-
-def _selector(name: str) -> Selector:
-    return Selector(Literal(name, 0, 0), False)
-
-
-def _as_node(value: Json) -> Node | None:
-    value = unwrap(value)
-    if isinstance(value, str):
-        return parse(value).root
-    if isinstance(value, dict | list):
-        return Call("json", "json", (Literal(json.dumps(value, default=str), 0, 0),), (), 0, 0)
-    return Literal(value, 0, 0) if isinstance(value, int | float | None) else None
-
-
-def _pieces(node: Node) -> list[Node]:
-    """What its text is joined from, with numbers and nulls as the text that they give."""
-
-    def as_joined(piece: Node) -> list[Node]:
-        if isinstance(piece, Call) and piece.function == "string" and len(piece.args) == 1 and not piece.selectors:
-            return [inner for part in joined_pieces(piece.args[0]) for inner in as_joined(part)]
-        if isinstance(piece, Literal) and (type(piece.value) is int or piece.value is None):
-            return [Literal("" if piece.value is None else str(piece.value), 0, 0)]
-        return [piece]
-
-    joined = joined_pieces(node)
-    pieces = joined if joined == [node] else [inner for piece in joined for inner in as_joined(piece)]
-    return [piece for piece in pieces if text_of(piece)] or pieces[:1]
-
-
-def _source(node: Node) -> str:
-    if isinstance(node, Literal):
-        return "'" + node.value.replace("'", "''") + "'" if isinstance(node.value, str) else json.dumps(node.value)
-    if isinstance(node, Interpolation) or (node.function == "concat" and not node.selectors):
-        runs = groupby(_pieces(node), lambda piece: text_of(piece) != HOLE)
-        joined = ([Literal("".join(map(text_of, run)), 0, 0)] if is_text else list(run) for is_text, run in runs)
-        pieces: list[Node] = [piece for run in joined for piece in run]
-        return (
-            _source(pieces[0])
-            if len(pieces) == 1 and text_of(pieces[0]) != HOLE
-            else f"concat({', '.join(map(_source, pieces))})"
-        )
-    path = (
-        "?" * selector.safe
-        + (f".{key}" if (key := text_of(selector.key)).isidentifier() else f"[{_source(selector.key)}]")
-        for selector in node.selectors
-    )
-    return f"{node.spelling}({', '.join(map(_source, node.args))}){''.join(path)}"
