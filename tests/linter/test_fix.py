@@ -46,7 +46,7 @@ def test_plain_fix_and_diff_leave_the_file_alone(file):
 
 
 def test_every_fix_is_in_the_docs():
-    manual = (ROOT / "docs/fixes.md").read_text("utf-8")
+    manual = (ROOT / "docs/checking.md").read_text("utf-8")
     for rule in builtin_rules():
         page = (ROOT / "rules" / rule / "README.md").read_text("utf-8")
         assert bool(builtin_rules()[rule].repairers) == ("adflint check --fix" in page) == (f"`{rule}`" in manual), rule
