@@ -111,7 +111,8 @@ def _in_data_files(factory: Factory, word: str, qualifier: str) -> Iterator[Othe
     definitions = {os.path.abspath(resource.document.path) for resource in factory.resources}
 
     def is_data(file: str) -> bool:
-        return file.lower().endswith((".json", ".csv")) and file not in definitions and not holds_sql(file)
+        is_own = file in definitions or file.lower().endswith(".test.json")
+        return file.lower().endswith((".json", ".csv")) and not is_own and not holds_sql(file)
 
     for file, path in files_in(factory.repository, is_data):
         try:

@@ -333,3 +333,20 @@ def test_fix_says_when_a_handler_now_runs(tmp_path):
     save_factory(tmp_path, pipeline(copy("A"), copy("B"), web("Send alert", "A:F; B:F")))
     output = run("check", tmp_path, "--fix", "--unsafe-fixes").stdout
     assert '"Send alert" now runs when "A" or "B" fails' in output
+
+
+def test_diff_of_a_fix_has_the_words_of_the_fix(tmp_path):
+    child = pipeline(copy("Load"), procedure("Log error", "Load:F"), name="Child")
+    for side in ("old", "new"):
+        save_factory(tmp_path / side, child, pipeline(call("Run", "Child"), procedure("Build mart", "Run")))
+    fixed = run("check", tmp_path / "new", "--fix", "--unsafe-fixes").stdout
+    assert '"Build mart" in "Main" no longer runs when "Load" fails' in fixed
+    assert '! "Build mart" no longer runs when "Load" fails' in run("diff", tmp_path / "old", tmp_path / "new").stdout
+
+
+def test_declarations_that_come_and_go(compare):
+    old, new = (pipeline(wait("A"), parameters=dict.fromkeys(names, "string")) for names in (["a"], ["b", "c"]))
+    assert told(compare(with_pipelines, [old], [new])) == [
+        'the parameters "b" (string) and "c" (string) are new, with no default',
+        'the parameter "a" (string) is removed',
+    ]

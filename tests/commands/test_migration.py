@@ -71,7 +71,7 @@ def dropping(name, *paths):
     return edit
 
 
-def replacing(name, **keys):
+def replacing(name, /, **keys):
     return lambda pipelines, schedules: step(pipelines, name).update(keys)
 
 
@@ -198,3 +198,8 @@ def test_two_servers_that_became_one_connection(factory, tmp_path):
 
 def test_the_way_back_is_compared_too(factory, tmp_path):
     assert compared(convert(factory, tmp_path / "new"), factory)["changes"] == []
+
+
+def test_a_step_that_only_one_side_has_shows_no_internal_mark(factory, tmp_path):
+    moved = convert(factory, tmp_path / "new", edit=replacing("Run", name="Other", dependsOn=[], policy={"retry": 9}))
+    assert "missing" not in run("diff", factory, moved).stdout

@@ -127,16 +127,18 @@ class Additions:
             yield Change(
                 f"it takes {quoted(needed, most=12)}, with no default" if needed else "its own settings", lines
             )
-        yield from self.steps(new.activities, (), touches)
+        yield from self.steps(new.activities, (), touches, is_added=False)
 
-    def steps(self, steps: Iterable[Activity], others: Collection[Activity], touches: Touches) -> Iterator[Change]:
+    def steps(
+        self, steps: Iterable[Activity], others: Iterable[Activity], touches: Touches, is_added: bool
+    ) -> Iterator[Change]:
         """New activities in their order. Each may be a clone of one of the `others`, or of one before it."""
         known = Originals(others)
         for step in steps:
             original = known.closest(step)
             if original and len(traits(original) & traits(step)) < _LEAST_SHARED:
                 original = None
-            yield from self._step(step, original, touches, bool(others))
+            yield from self._step(step, original, touches, is_added)
             known.add(step)
 
     def _step(self, step: Activity, original: Activity | None, touches: Touches, is_added: bool) -> Iterator[Change]:
@@ -169,8 +171,12 @@ class Additions:
         touched = touches.of(step)
         if child := self._factory.child(step):
             return f'runs "{child.name}"' + (f", which {words}" if (words := touched.changing.words) else "")
-        doubt = f"it {min(touched.unresolved)}" if touched.unresolved else ""
-        return "; ".join(filter(None, (touched.words, doubt))).removeprefix("it ")
+        doubt = min(touched.unresolved, default="")
+        return (
+            f"{touched.words}. It may touch more, since it {doubt}"
+            if touched.words and doubt
+            else touched.words or doubt
+        )
 
     def _clone(self, original: Pipeline, new: Pipeline, touches: Touches) -> Iterator[Change]:
         twins = Cloned(original, new, self._factory)
@@ -190,7 +196,7 @@ class Additions:
                 if touches_data(step) and not self._roles.logs(step):
                     yield from step_changes(StepPair(twin, step, True), touches, touches, twins)
                 yield from self._shared(twin, step, touches, (original.name, new.name))
-        yield from self.steps((step for step in new.activities if step not in earlier), earlier, touches)
+        yield from self.steps((step for step in new.activities if step not in earlier), earlier, touches, is_added=True)
 
     def _shared(
         self, original: Activity, clone: Activity, touches: Touches, names: tuple[str, str]

@@ -113,6 +113,10 @@ def _compare(old: Version, new: Version, settings: Settings, progress: Progress)
 
 def _in_order(changes: list[ResourceChange], by_rank: bool) -> list[ResourceChange]:
     """The definitions with an effect come first, or with `by_rank` those with the gravest."""
+    changes = [
+        one._replace(rank=Rank.EDIT) if one.about is About.DEFINITION and one.rank > Rank.HEADLINE else one
+        for one in changes
+    ]
     gravest: dict[tuple[str, ...], Rank] = {}
     for change in changes:
         rank = change.rank if by_rank or change.rank is Rank.EDIT else Rank.HEADLINE

@@ -86,9 +86,9 @@ def orphans(removed: Pipeline, before: Touches, after: Touches) -> Iterator[Chan
     lost = {end.key: end for step in removed.active for end in before.of(step).that(Verb.WRITE)}
     unread = []
     for end in lost.values():
-        if after.users(partial(_shares, end, "writes")):
+        if after.users(end, partial(_shares, end, "writes")):
             continue
-        if readers := after.users(partial(_shares, end, "reads")):
+        if readers := after.users(end, partial(_shares, end, "reads")):
             still = f"{steps_in_words(readers)} still read{'s' * (len(readers) == 1)} it"
             yield effect(f"nothing writes {end.label} any more, and {still}", Rank.WORK)
         else:

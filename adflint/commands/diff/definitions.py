@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
+from itertools import product
 
 from adflint.commands.diff.changes import Change, ChangeScope, Rank, Viewer, clipped, effect
 from adflint.commands.diff.flows import flow_changes
@@ -146,18 +147,15 @@ def _arrows_in_words(edges: Iterable[Edge]) -> str:
 
 
 def _declaration_changes(before: dict[str, Json], after: dict[str, Json]) -> Iterator[Change]:
-    """It takes the new parameters and variables that have nothing but a type out of `after`."""
-    for section in ("parameters", "variables"):
-        typed = (path.removesuffix(".type") for path in after if re.fullmatch(rf"{section}\.[^.]+\.type", path))
-        bare = [
-            path
-            for path in typed
-            if f"{path}.type" not in before and not any(other.startswith(f"{path}.defaultValue") for other in after)
-        ]
-        names = [f'"{path.partition(".")[2]}" ({written(after.pop(f"{path}.type"))})' for path in bare]
-        if names:
+    """It takes the parameters and variables that come or go with nothing but a type out of the two."""
+    for section, (own, other) in product(("parameters", "variables"), ((after, before), (before, after))):
+        typed = [path.removesuffix(".type") for path in own if re.fullmatch(rf"{section}\.[^.]+\.type", path)]
+        defaulted = {path.partition(".defaultValue")[0] for path in own}
+        bare = [path for path in typed if f"{path}.type" not in other and path not in defaulted]
+        if names := [f'"{path.partition(".")[2]}" ({written(own.pop(f"{path}.type"))})' for path in bare]:
             noun = f"{section} {listed(names)} are" if names[1:] else f"{section[:-1]} {names[0]} is"
-            yield Change(f"the {noun} new" + ", with no default" * (section == "parameters"), scope=ChangeScope.NAME)
+            state = "removed" if own is before else "new" + ", with no default" * (section == "parameters")
+            yield Change(f"the {noun} {state}", scope=ChangeScope.NAME)
 
 
 def scope_of(activity: Activity) -> ChangeScope:

@@ -122,7 +122,7 @@ class Pair:
         for pipeline, pairs in steps.items():
             added = self._added_to(pipeline)
             others = [step for step in pipeline.activities if step not in added] if added else []
-            yield from ((pipeline, change) for change in additions.steps(added, others, after))
+            yield from ((pipeline, change) for change in additions.steps(added, others, after, is_added=True))
             yield from (
                 (pipeline, change) for pair in pairs if pair.old for change in step_changes(pair, before, after, twins)
             )
@@ -165,7 +165,7 @@ def _without_repeats(told: Sequence[Change]) -> list[Change]:
     def is_repeat(edit: Change) -> bool:
         same = effects.get(edit.subject, []) if edit.about is About.DEFINITION else []
         if edit.rank is Rank.WORK:
-            return any(other.rank is Rank.WORK for other in same) and not edit.lines[1:]
+            return any(other.rank is Rank.WORK for other in same)
         said = " ".join(other.text for other in same)
         texts = [_EMPTYING.sub("", as_text(value)) for value in edit.values]
         names = [".".join(name_parts(text)) if "[" in text else text for text in texts]
@@ -173,4 +173,7 @@ def _without_repeats(told: Sequence[Change]) -> list[Change]:
             name and name.strip("/") in said for name in names
         )
 
-    return [change for change in told if not is_repeat(change)]
+    # The settings of a step that has another type go with its effect.
+    lines = {edit.subject: edit.lines for edit in told if edit.rank is Rank.WORK and edit.lines}
+    kept = (change for change in told if not is_repeat(change))
+    return [one._replace(lines=lines.get(one.subject, ())) if one.rank is Rank.WORK else one for one in kept]

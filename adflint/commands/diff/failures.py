@@ -160,8 +160,20 @@ class FailureChanges:
         for alike in endings.values():
             yield from self._in_callers(*alike[0], [now.failing.name for _, now in alike])
 
+    def _work_in_callers(self, old: Effect, new: Effect, names: list[str]) -> Iterator[tuple[Resource, Change]]:
+        """The steps behind a call that a failure of the child now stops, or no longer does."""
+        child = new.failing.pipeline
+        if {old.status, new.status} != {"Succeeded", "Failed"}:
+            return
+        for call in (call for call in reference_graph(self._twins.new).callers(child) if self._twins.new.awaits(call)):
+            if call.pipeline in self._earlier and not refusals(call.pipeline):
+                stopped = [step.name for step in self._tables[1].effect(call).skipped if not step.spec.is_control]
+                text = runs_after_failure(stopped, "no longer" if new.status == "Failed" else "now", names)
+                yield from [(call.pipeline, effect(text, Rank.FAILURE, about=About.CALLER))] * bool(stopped)
+
     def _in_callers(self, old: Effect, new: Effect, names: list[str]) -> Iterator[tuple[Resource, Change]]:
         lead = f'a failure of {quoted(names, "or")} in "{new.failing.pipeline.name}"'
+        yield from self._work_in_callers(old, new, names)
         after = self._tables[1].callers_see(new)
         for caller, (was_status, was_told) in self._tables[0].callers_see(old).items():
             pipeline = self._twins.resources.get(caller)

@@ -114,6 +114,8 @@ class OneForm:
             _settle(was, now)
             for place in (place for place in before if before[place] and after.get(place)):
                 self.connections.setdefault(before[place], {})[after[place]] = None
+        for entry, _ in (pair for side in entries for pair in side.values()):
+            _unmark(as_object(entry.get("typeProperties")))
         pipelines = []
         for side, properties in zip((old, new), formed, strict=True):
             properties["libraryVariables"] = {name: {} for name in sorted(speller.variables)}
@@ -228,6 +230,11 @@ def _database(reference: Json, bound: Bound, factory: Factory, speller: Speller)
     pairs = re.findall(r"([^=;]+)=([^;]*)", as_text(settings.get("connectionstring")))
     settings |= {key.strip().lower(): speller.spelt(value.strip(), {}, True) for key, value in pairs}
     return next(filter(None, (as_text(settings.get(key)) for key in DATABASE_KEYS)), None)
+
+
+def _unmark(settings: dict[str, Json]) -> None:
+    for owner in (settings, *(dig(settings, *side, "datasetSettings") for side in (("source",), ("sink",), ()))):
+        as_object(owner).pop(_IS_MISSING, None)
 
 
 def _settle(old: dict[str, Json], new: dict[str, Json]) -> None:

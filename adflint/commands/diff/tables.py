@@ -110,7 +110,7 @@ def loss_in_words(loss: Loss, lineages: Sequence[Touches]) -> Change:
         def uses(end: End) -> bool:
             return is_table_named(name, end) and (not columns or not end.used.isdisjoint(columns))
 
-        return [step for lineage in lineages for step in lineage.users(uses)]
+        return [step for lineage in lineages for step in lineage.users(sql_end("", loss.table.key), uses)]
 
     sure = users(loss.column) if loss.column else users()
     possible = [step for step in users(ANY) if step not in sure] if loss.column else []

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from adflint.accesses.locations import STAND_IN, Sort
 from adflint.accesses.modes import Verb
 from adflint.accesses.survey import Visit
+from adflint.accesses.texts import shown_text
 from adflint.commands.lineage import End, LineageRow, lineage_of
 from adflint.graphs.references import trigger_targets
 from adflint.graphs.traversal import closure
@@ -133,8 +134,22 @@ class Touches:
         reasons = (reason for row in rows for reason in row.unresolved)
         return touched_by((end for row in rows for end in row.ends), reasons, self._systems)
 
-    def users(self, wanted: Callable[[End], object]) -> list[Activity]:
-        return list(dict.fromkeys(row.activity for row in self.rows if any(map(wanted, row.ends))))
+    def users(self, near: End, wanted: Callable[[End], object]) -> list[Activity]:
+        """The steps with such an end, among those that may be the same table or path as `near`."""
+        return list(dict.fromkeys(step for step, end in self._nearby.get(_nearness(near), ()) if wanted(end)))
+
+    @cached_property
+    def _nearby(self) -> dict[str, list[tuple[Activity, End]]]:
+        found: dict[str, list[tuple[Activity, End]]] = {}
+        for step, end in ((row.activity, end) for row in self.rows for end in row.ends):
+            found.setdefault(_nearness(end), []).append((step, end))
+        return found
+
+
+def _nearness(end: End) -> str:
+    """The name of a table without its schema, or the container of a path."""
+    parts = end.location.parts
+    return "".join(map(shown_text, parts[:1] if end.kind is Sort.PATH else parts[-1:])).lower()
 
 
 def _named(ends: Iterable[End], with_system: bool = False) -> str:
