@@ -350,3 +350,13 @@ def test_declarations_that_come_and_go(compare):
         'the parameters "b" (string) and "c" (string) are new, with no default',
         'the parameter "a" (string) is removed',
     ]
+
+
+def test_handler_whose_sql_raises_is_not_said_to_turn_callers_green(compare):
+    def version(root, handled):
+        rethrow = lookup("Rethrow", "Load:F", query="RAISERROR('failed', 16, 1)")
+        save_factory(root, pipeline(copy("Load"), *[rethrow] * handled, name="Child"), pipeline(call("Run", "Child")))
+
+    changes = compare(version, False, True)["changes"]
+    assert {change["resource"] for change in changes} == {"Child"}
+    assert any(change["text"].endswith('ends Succeeded, unless "Rethrow" raises its error') for change in changes)

@@ -20,6 +20,7 @@ from adflint.model.resources import Resource
 from adflint.model.wording import quoted
 from adflint.proofs.goals import Goal, Refuted, Undecided
 from adflint.proofs.prover import Prover, Witness
+from adflint.service.activity_types import SQL_SENDERS
 from adflint.simulator.scenario import REAL, Mode, Scenario
 from adflint.simulator.trace import Trace
 from adflint.validation.admission import refusals
@@ -97,7 +98,8 @@ class FailureChanges:
     def _edited(self, new: Pipeline, told: Iterable[Change]) -> dict[Activity, ChangeScope]:
         """With the steps that read what those give. A removed step counts as an edit of the containers around it."""
         old, found = self._earlier[new], dict[Activity, ChangeScope]()
-        for change in (change for change in told if change.scope > ChangeScope.ARROWS):
+        # Retries and time limits have no say in what follows once a step has failed for good.
+        for change in (one for one in told if one.scope > ChangeScope.ARROWS and not one.path.startswith("policy.")):
             if step := new.find(change.subject):
                 steps = [step]
             elif gone := old.find(change.subject):
@@ -148,17 +150,23 @@ class FailureChanges:
             if _UNKNOWN in (now.status, was and was.status):
                 self.unsettled.setdefault(new.pipeline, []).append(new.name)
             elif was:
-                texts = _effect_changes(was, now, self._twins.activities(was.failing.pipeline))
+                raisers = self._raisers(now)
+                texts = _effect_changes(was, now, self._twins.activities(was.failing.pipeline), raisers)
                 yield from ((new.pipeline, effect(text, Rank.FAILURE, about=About.FAILURE)) for text in texts)
-                if was.status != now.status:
+                if was.status != now.status and not raisers:
                     endings.setdefault((new.pipeline, was.status, now.status), []).append((was, now))
-            elif now.status == "Succeeded":
+            elif now.status == "Succeeded" and not self._raisers(now):
                 green.setdefault(new.pipeline, []).append(new.name)
         for pipeline, names in green.items():
             failing = "the new " * (pipeline in self._earlier) + quoted(names, "or", _MOST_NAMED)
             yield pipeline, effect(f"a failure of {failing} ends Succeeded", Rank.FAILURE, about=About.FAILURE)
         for alike in endings.values():
             yield from self._in_callers(*alike[0], [now.failing.name for _, now in alike])
+
+    def _raisers(self, now: Effect) -> list[str]:
+        """The handlers whose SQL raises an error. A simulated run takes them to succeed."""
+        handlers = now.handlers if now.status == "Succeeded" else ()
+        return [step.name for step in handlers if step.spec in SQL_SENDERS and self._roles[1].may_raise(step)]
 
     def _work_in_callers(self, old: Effect, new: Effect, names: list[str]) -> Iterator[tuple[Resource, Change]]:
         """The steps behind a call that a failure of the child now stops, or no longer does."""
@@ -209,7 +217,9 @@ def _status_change(old: str, new: str) -> str:
     return f"{_WAS.get(old, f'used to end {old}')} and {_NOW.get(new, f'now ends {new}')}"
 
 
-def _effect_changes(old: Effect, new: Effect, twins: Mapping[Activity, Activity]) -> Iterator[str]:
+def _effect_changes(
+    old: Effect, new: Effect, twins: Mapping[Activity, Activity], raisers: Sequence[str]
+) -> Iterator[str]:
     def renewed(*groups: Sequence[Activity]) -> list[Activity]:
         return [twins.get(activity, activity) for group in groups for activity in group]
 
@@ -219,7 +229,8 @@ def _effect_changes(old: Effect, new: Effect, twins: Mapping[Activity, Activity]
             yield f'"{name}" can {"no longer" if new.status == UNREACHED else "now"} run'
         return
     if old.status != new.status:
-        yield f'a failure of "{name}" {_status_change(old.status, new.status)}'
+        unless = f", unless {quoted(raisers, 'or')} raises its error" if raisers else ""
+        yield f'a failure of "{name}" {_status_change(old.status, new.status)}{unless}'
     before, after = renewed(old.handlers, old.continued), [*new.handlers, *new.continued]
     # Work that was added, removed or only moved is told as that; here it matters if the failure makes the difference.
     if lost := _missing(before, after, renewed(old.handlers, new.skipped)):
