@@ -86,6 +86,6 @@ class Binding(NamedTuple):
 @memoized
 def bindings(pipeline: Resource) -> list[Binding]:
     return [
-        Binding(alias, *(as_text(dig(entry, key)) for key in ("libraryName", "variableName", "type")))
+        Binding(alias, *(as_text(lowered(entry).get(key)) for key in ("libraryname", "variablename", "type")))
         for alias, entry in as_object(pipeline.properties.get("libraryVariables")).items()
     ]

@@ -1,5 +1,6 @@
 """What a trigger's definition says about when it starts its pipelines."""
 
+import re
 from datetime import UTC, datetime, time, timedelta, tzinfo
 from itertools import islice
 
@@ -151,7 +152,7 @@ def _read(trigger: Resource) -> Schedule | str | None:
 def _from(trigger: Resource, frame: Schedule) -> Schedule:
     spec, settings = trigger_type(trigger.type), trigger.settings
     if spec is FABRIC_SCHEDULE:
-        return _completed(_of_fabric(frame, lowered(settings)))
+        return _completed(_of_fabric(frame, settings))
     found = _of_recurrence(frame, settings if spec.has_window else as_object(settings.get("recurrence")))
     delay = as_seconds(settings.get("delay") or "00:00:00")
     if delay is None or delay > _LONGEST["minute"] * 60:
@@ -254,8 +255,8 @@ def _weekday(value: Json) -> int:
 
 
 def _time(value: Json) -> time:
-    hour, _, rest = as_text(value).strip().partition(":")
-    return time(_number(hour, range(24), "one of its times"), _number(rest[:2], range(60), "one of its times"))
+    found = re.fullmatch(r"(\d\d?):(\d\d)(?::00)?", as_text(value).strip()) or ("", "", "")
+    return time(_number(found[1], range(24), "one of its times"), _number(found[2], range(60), "one of its times"))
 
 
 def _zone(name: Json) -> tzinfo:

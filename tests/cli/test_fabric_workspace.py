@@ -1,6 +1,7 @@
 """Fabric's schedules and variable libraries, in each command."""
 
 import json
+import re
 
 import pytest
 
@@ -160,3 +161,36 @@ def test_diff(tmp_path, schedule, value_sets, line):
     workspace(tmp_path / "new", schedule, **({"Test": {"path": "a"}} | value_sets))
     result = run("diff", tmp_path / "old", tmp_path / "new")
     assert (result.exit_code, line in result.stdout, "Not compared" in result.stdout) == (1, True, False), result.output
+
+
+def test_schedules_are_known_by_their_times_and_not_their_order(tmp_path):
+    early, late = {}, {"times": ["18:00"]}
+    for side, schedules in (("old", [early, late]), ("swapped", [late, early]), ("fewer", [late])):
+        workspace(tmp_path / side, *schedules)
+    assert run("diff", tmp_path / "old", tmp_path / "swapped").exit_code == 0
+    changes = json.loads(run("diff", tmp_path / "old", tmp_path / "fewer", "--format", "json").stdout)["changes"]
+    assert [change["text"] for change in changes] == [
+        "it is removed",
+        'it no longer starts "Night" every day at 06:30 UTC',
+    ]
+
+
+def test_keys_in_another_letter_case_and_another_encoding(tmp_path):
+    before = found(workspace(tmp_path, {"endDateTime": "2025-07-26T00:00:00"}, Test={"paht": "x"}))
+    for file in (*tmp_path.glob("*/.schedules"), *tmp_path.glob("*.VariableLibrary/**/*.json")):
+        file.write_text(re.sub(r'"\w+":', lambda key: key[0].upper(), file.read_text()), "utf-16")
+    assert found(tmp_path) == before != []
+
+
+@pytest.mark.parametrize("format_", ["text", "sarif"])
+def test_fixing_leaves_schedules_and_bindings_alone(tmp_path, format_):
+    workspace(tmp_path, {"localTimeZoneId": "W Europe Standard Time"}, type_="Int", Test={"paht": "x"})
+    files = {file: file.read_bytes() for file in tmp_path.rglob("*") if file.is_file()}
+    result = run("check", tmp_path, "--fix", "--unsafe-fixes", "--ignore", "swallowed-failure", "--format", format_)
+    assert result.exit_code == 1, result.output
+    assert {file: file.read_bytes() for file in files} == files
+
+
+def test_a_run_can_start_from_a_schedule(tmp_path):
+    result = run("simulate", workspace(tmp_path, {"parameters": [{"name": "a"}]}), "--trigger", "Night schedule")
+    assert (result.exit_code, "Succeeded" in result.stdout) == (0, True), result.output

@@ -222,6 +222,7 @@ def test_fabric_schedules(found, times):
         (timed("Day", {"weekDays": ["Monday"]}), "the mixture"),
         (timed("Month", {"monthDays": [0]}), "one of its days"),
         (timed("Day", "daily"), "its recurrence"),
+        (fabric("Daily", times=["6:30 PM"]), "one of its times"),
         (fabric("Daily"), "one of its times"),
     ],
 )

@@ -22,7 +22,7 @@ from adflint.model.deployment import DeploymentFile, OversizedTemplate, Paramete
 from adflint.model.json import as_text
 from adflint.model.pipelines import Activity, Pipeline
 from adflint.model.resources import Resource
-from adflint.model.triggers import is_idle
+from adflint.model.triggers import FabricSchedule, is_idle
 from adflint.model.wording import quoted
 from adflint.service.products import ResourceKind
 from adflint.sources.discovery.load import Target
@@ -83,7 +83,7 @@ class Pair:
                 started = quoted([use.name for use in trigger_targets(one)])
                 yield effect(self._viewer.text(f"it no longer starts {started} {times_in_words(one)}"), Rank.START)
         elif old:
-            if old.name.lower() != one.name.lower():
+            if old.name.lower() != one.name.lower() and not isinstance(one, FabricSchedule):
                 yield headline(f'it is renamed from "{old.name}"')
             yield from resource_changes(old, one, self.twins, self._viewer)
             if isinstance(old, Pipeline) and isinstance(one, Pipeline):

@@ -10,7 +10,7 @@ from adflint.commands.diff.companions import notebook_of
 from adflint.commands.diff.likeness import paired_by_likeness, traits
 from adflint.commands.diff.pairs import paired
 from adflint.commands.diff.settings import ACTIVITY, Names, activity_settings, leaves, named, own_settings
-from adflint.graphs.references import own_uses, reference_graph, uses
+from adflint.graphs.references import own_uses, reference_graph, trigger_entries, uses
 from adflint.languages.declarations import Declaration
 from adflint.languages.expressions.references import ReadKind
 from adflint.linter.identity import identity_of
@@ -21,6 +21,7 @@ from adflint.model.json import as_object, dig
 from adflint.model.memory import memoized
 from adflint.model.pipelines import Activity, Pipeline
 from adflint.model.resources import Resource
+from adflint.model.triggers import FabricSchedule, when
 from adflint.service.products import ResourceKind
 
 # Stands for any name that only one version has.
@@ -52,10 +53,9 @@ class Twins:
     def __init__(self, old: Factory, new: Factory) -> None:
         self.old, self.new = old, new
         before, after = ({identity_of(one, side).resource_id: one for one in side.resources} for side in (old, new))
-        gone, come = (
-            [before[key] for key in before if key not in after],
-            [after[key] for key in after if key not in before],
-        )
+        # A Fabric schedule has only its place in a list for a name.
+        same = {key for key in before if key in after and not isinstance(before[key], FabricSchedule)}
+        gone, come = ([one for key, one in side.items() if key not in same] for side in (before, after))
         self._unmatched = dict.fromkeys(map(_reference, (*gone, *come)), _UNMATCHED)
         factories = dict.fromkeys(gone, old) | dict.fromkeys(come, new)
         renamed = paired(
@@ -66,6 +66,9 @@ class Twins:
             self._whole,
             # One that was edited too is known by the names of its activities.
             _outline,
+            lambda one: (_scheduled(one), when(one)) if isinstance(one, FabricSchedule) else None,
+            lambda one: one.name.lower() if isinstance(one, FabricSchedule) else None,
+            lambda one: _scheduled(one) if isinstance(one, FabricSchedule) else None,
             # Each stage's factory has a name of its own.
             lambda resource: resource.kind is ResourceKind.FACTORY or None,
         )
@@ -74,7 +77,7 @@ class Twins:
         # Small pipelines are alike by chance.
         alike = paired_by_likeness(next(left), next(left), _RENAMED)
         renamed |= {one: twin for one, twin in alike.items() if len(traits(one) & traits(twin)) > _FEW_TRAITS}
-        self.resources = {before[key]: after[key] for key in before if key in after} | renamed
+        self.resources = {before[key]: after[key] for key in before if key in same} | renamed
         self._names = {_reference(resource): twin.name.lower() for resource, twin in renamed.items()}
 
     @memoized
@@ -218,6 +221,10 @@ def _with_keys(value: Json, pointer: Pointer, kind: str, renamed: Mapping[tuple[
     edited = copy(value)
     edited[pointer[0]] = _with_keys(value[pointer[0]], pointer[1:], kind, renamed)
     return edited
+
+
+def _scheduled(schedule: Resource) -> Hashable:
+    return tuple(trigger_entries(schedule))
 
 
 def _outline(resource: Resource) -> Hashable:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from adflint.languages.expressions.values import undocumented
 from adflint.model.documents import Document, Json, Place, Pointer
-from adflint.model.json import as_flag, as_list, as_object, as_text, dig
+from adflint.model.json import as_flag, as_list, as_object, as_text, lowered
 from adflint.model.libraries import DEFAULTS, Library
 from adflint.model.pipelines import Pipeline
 from adflint.model.triggers import FabricSchedule
@@ -16,6 +16,9 @@ from adflint.sources.files.positions import error_at
 SCHEDULES = ".schedules"
 VARIABLES = "variables.json"
 VALUE_SETS = "valuesets"
+_SETTINGS = {
+    key.lower(): key for key in ("startDateTime", "endDateTime", "localTimeZoneId", "enabledVariableReference")
+}
 
 
 def library_folder(file: str) -> str:
@@ -34,18 +37,20 @@ def is_beside_pipelines(file: str) -> bool:
 
 
 def _objects(document: Document, data: Json, key: str) -> list[dict[str, Json]]:
-    entries = as_object(data).get(key)
+    """With their keys in lower case."""
+    entries = lowered(data).get(key.lower())
     if not isinstance(data, dict) or not isinstance(entries, list | None) or not all(map(as_object, as_list(entries))):
         raise error_at(Place(document, (key,)), f'"{key}" must be a list of objects')
-    return as_list(entries)
+    return list(map(lowered, as_list(entries)))
 
 
 def read_schedules(document: Document, data: Json, pipeline: Pipeline, reference: str) -> Iterator[FabricSchedule]:
     """`reference` is a name or an id that only this pipeline has. Raises `ReadError`."""
     for position, entry in enumerate(_objects(document, data, "schedules")):
-        settings = as_object(entry.get("configuration")) | {
-            key: entry[key] for key in ("parameters", "enabledVariableReference") if entry.get(key)
+        written = as_object(entry.get("configuration")) | {
+            key: entry[key] for key in ("parameters", "enabledvariablereference") if entry.get(key)
         }
+        settings = {_SETTINGS.get(key.lower(), key.lower()): value for key, value in written.items()}
         target: dict[str, Json] = {"pipelineReference": {"referenceName": reference, "type": "PipelineReference"}}
         if settings.get("parameters"):
             # Their form is not documented, so any parameter may have been given.
@@ -62,7 +67,7 @@ def value_set_name(document: Document, data: Json) -> str:
     """It is the one inside the file."""
     if os.path.basename(document.member or document.path).lower() == VARIABLES:
         return DEFAULTS
-    if not (name := as_text(dig(data, "name"))):
+    if not (name := as_text(lowered(data).get("name"))):
         raise error_at(Place(document, ("name",)), 'a value set needs a "name"')
     return name
 
