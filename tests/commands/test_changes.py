@@ -1,6 +1,7 @@
 """What `adflint diff` says of each kind of change."""
 
 import json
+import re
 
 import pytest
 
@@ -429,7 +430,7 @@ def test_failures_beyond_the_ration_are_named(compare):
         save_factory(root, pipeline(*loads, *logs))
 
     answer = compare(version, False, True)
-    assert 'a failure of "Load 0" used to fail the run and now ends Succeeded' in told(answer)
+    assert re.match('a failure of "Load 0", "Load 1", .* used to fail the run and now ends Succeeded', told(answer)[0])
     assert answer["not_compared"][0]["message"].startswith("the search gave up")
 
 

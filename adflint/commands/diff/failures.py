@@ -32,7 +32,8 @@ _NOW = {"Failed": "now fails the run", "Succeeded": "now ends Succeeded"}
 _LEAST_STEPS = 5_000
 _STEPS_PER_ACTIVITY = 2
 _UNKNOWN = "Unknown"
-_MOST_NAMED = 12
+# Stands for the failing activity in a text, so that all of which the same is said can share it.
+_FAILING = "\0"
 
 
 class _RationedProver(Prover):
@@ -144,7 +145,7 @@ class FailureChanges:
     def find(self, progress: Progress) -> Iterator[tuple[Resource, Change]]:
         # Callers see only how a run ends.
         endings: dict[tuple[Pipeline, str, str], list[tuple[Effect, Effect]]] = {}
-        green: dict[Pipeline, list[str]] = {}
+        told: dict[tuple[Pipeline, str], list[str]] = {}
         for _, old, new in progress(self._queue, "Failing each activity"):
             was, now = self._tables[0].effect(old) if old else None, self._tables[1].effect(new)
             if _UNKNOWN in (now.status, was and was.status):
@@ -152,14 +153,16 @@ class FailureChanges:
             elif was:
                 raisers = self._raisers(now)
                 texts = _effect_changes(was, now, self._twins.activities(was.failing.pipeline), raisers)
-                yield from ((new.pipeline, effect(text, Rank.FAILURE, about=About.FAILURE)) for text in texts)
+                for text in texts:
+                    told.setdefault((new.pipeline, text), []).append(new.name)
                 if was.status != now.status and not raisers:
                     endings.setdefault((new.pipeline, was.status, now.status), []).append((was, now))
             elif now.status == "Succeeded" and not self._raisers(now):
-                green.setdefault(new.pipeline, []).append(new.name)
-        for pipeline, names in green.items():
-            failing = "the new " * (pipeline in self._earlier) + quoted(names, "or", _MOST_NAMED)
-            yield pipeline, effect(f"a failure of {failing} ends Succeeded", Rank.FAILURE, about=About.FAILURE)
+                text = f'a failure of {"the new " * (new.pipeline in self._earlier)}"{_FAILING}" ends Succeeded'
+                told.setdefault((new.pipeline, text), []).append(new.name)
+        for (pipeline, text), names in told.items():
+            failing = quoted(names, "and" if text.startswith(f'"{_FAILING}"') else "or", len(names))
+            yield pipeline, effect(text.replace(f'"{_FAILING}"', failing), Rank.FAILURE, about=About.FAILURE)
         for alike in endings.values():
             yield from self._in_callers(*alike[0], [now.failing.name for _, now in alike])
 
@@ -223,7 +226,7 @@ def _effect_changes(
     def renewed(*groups: Sequence[Activity]) -> list[Activity]:
         return [twins.get(activity, activity) for group in groups for activity in group]
 
-    name = new.failing.name
+    name = _FAILING
     if UNREACHED in (old.status, new.status):
         if old.status != new.status:
             yield f'"{name}" can {"no longer" if new.status == UNREACHED else "now"} run'
