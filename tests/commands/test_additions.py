@@ -360,3 +360,12 @@ def test_handler_whose_sql_raises_is_not_said_to_turn_callers_green(compare):
     changes = compare(version, False, True)["changes"]
     assert {change["resource"] for change in changes} == {"Child"}
     assert any(change["text"].endswith('ends Succeeded, unless "Rethrow" raises its error') for change in changes)
+
+
+@pytest.mark.parametrize(("text", "lines"), [("@pipeline().RunId", 0), ("@activity('Load').output.firstRow.Id", 1)])
+def test_argument_of_a_handler_matters_if_the_failure_spoils_it(compare, text, lines):
+    def version(root, value):
+        save_factory(root, pipeline(lookup("Load"), procedure("Log error", "Load:F", Rows=value)))
+
+    shown = told(compare(version, "0", text))
+    assert shown.count('a failure of "Load" used to end Succeeded and now fails the run') == lines

@@ -11,10 +11,12 @@ from adflint.commands.diff.changes import About, Change, ChangeScope, Rank, effe
 from adflint.commands.diff.definitions import scope_of
 from adflint.commands.diff.renames import Twins
 from adflint.graphs.references import reference_graph
-from adflint.graphs.valueflow import forward_slice, readers_of
+from adflint.graphs.valueflow import forward_slice, readers_of, return_value_is_read
+from adflint.languages.expressions.parser import parse
 from adflint.languages.expressions.references import ReadKind
 from adflint.linter.workspace import Progress
 from adflint.model.factories import Factory
+from adflint.model.json import as_text
 from adflint.model.pipelines import Activity, Pipeline
 from adflint.model.resources import Resource
 from adflint.model.wording import quoted
@@ -102,7 +104,7 @@ class FailureChanges:
         # Retries and time limits have no say in what follows once a step has failed for good.
         for change in (one for one in told if one.scope > ChangeScope.ARROWS and not one.path.startswith("policy.")):
             if step := new.find(change.subject):
-                steps = [step]
+                steps = [] if self._only_passes_on(step, change) else [step]
             elif gone := old.find(change.subject):
                 steps = [twin for outer in gone.containers if (twin := self._twins.activities(old).get(outer))]
                 steps += readers_of(new, ReadKind.VARIABLE, gone.variable)
@@ -113,6 +115,13 @@ class FailureChanges:
         return {
             step: max(found.get(step, ChangeScope.STEP), scope_of(step)) for step in forward_slice(found, new.active)
         }
+
+    def _only_passes_on(self, step: Activity, change: Change) -> bool:
+        """Whether it is an argument that no failure can spoil, for a step that does not fail on purpose."""
+        is_argument = change.path.startswith(("parameters", "storedProcedureParameters")) and bool(change.values)
+        reads = (read for value in change.values for read in parse(as_text(value)).references)
+        spoilable = any(read.kind in (ReadKind.ACTIVITY, ReadKind.VARIABLE) for read in reads)
+        return is_argument and not (spoilable or self._roles[1].may_raise(step) or return_value_is_read(step))
 
     def _may_end_otherwise(self, new: Pipeline, edited: Collection[Activity], told: Iterable[Change]) -> bool:
         """Whether a run of it in which nothing outside fails may now give its caller another status or value."""
