@@ -1,4 +1,4 @@
-"""Measures adflint's CPU time and memory: python benchmarks/run.py [FACTORY] [--worst-cases | --growth | --history]
+"""Measures adflint's time and memory: python benchmarks/run.py [FACTORY] [--worst-cases | --growth | --history]
 
 FACTORY is a git layout; without one, a factory is generated. factorylint is measured too if it is on PATH.
 Needs Linux or macOS.
@@ -12,6 +12,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 import factories
@@ -27,20 +28,22 @@ COPY = "copy"
 
 
 def measure(command, folder, repeats=REPEATS, original=None):
-    """The median CPU seconds, and the peak MiB, of a new process each time."""
-    seconds, peak = [], 0
+    """The median CPU seconds with those of its workers, the peak MiB, and the median wall seconds of a new process."""
+    seconds, peak, waits = [], 0, []
     for _ in range(repeats):
         if COPY in command:
             writable_copy(original, folder / COPY)
         with tempfile.TemporaryFile() as errors:
+            started = time.perf_counter()
             process = subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL, stderr=errors)
             _, status, usage = os.wait4(process.pid, 0)
+            waits.append(time.perf_counter() - started)
             errors.seek(0)
             if (complaint := errors.read().decode()) or os.waitstatus_to_exitcode(status) not in (0, 1):
                 sys.exit(f"{command} failed: {complaint}")
         seconds.append(usage.ru_utime + usage.ru_stime)
         peak = max(peak, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10))
-    return statistics.median(seconds), peak
+    return statistics.median(seconds), peak, statistics.median(waits)
 
 
 def writable_copy(original, target):
@@ -106,12 +109,12 @@ def compare(factory, scratch):
     if factorylint := shutil.which("factorylint"):
         config = factories.b.save(scratch / "naming.json", {"resources": NAMING})
         rows["factorylint (names only)"] = [factorylint, "lint", "--config", config, "--resources", layout]
-    print("| What | CPU seconds | Times the floor | MiB |\n|---|---|---|---|")
+    print("| What | Wall seconds | CPU seconds | Times the floor | MiB |\n|---|---|---|---|---|")
     floor = 0
     for name, command in rows.items():
-        seconds, peak = measure(command, scratch, original=factory)
+        seconds, peak, wall = measure(command, scratch, original=factory)
         floor = floor or seconds
-        print(f"| {name} | {seconds:.2f} | {seconds / floor:.1f} | {peak:.0f} |", flush=True)
+        print(f"| {name} | {wall:.2f} | {seconds:.2f} | {seconds / floor:.1f} | {peak:.0f} |", flush=True)
 
 
 def growth(factory, scratch):
@@ -125,15 +128,16 @@ def growth(factory, scratch):
             "check --fix --unsafe-fixes": ["check", COPY, "--fix", "--unsafe-fixes"],
             "test, of the saved proofs": ["test", saved_tests(layout, scratch / f"tests{times}")],
             "diff, a tenth of the pipelines edited": ["diff", layout, new],
+            "report, as HTML": ["report", layout, "--format", "html"],
             "lineage": ["lineage", layout],
             "history, 10,000 activity runs of 50 pipelines": ["history", exported, "--from", source],
         }
         for name, arguments in rows.items():
-            figures.setdefault(name, []).extend(measure([*ADFLINT, *arguments], scratch, 1, layout))
+            figures.setdefault(name, []).extend(measure([*ADFLINT, *arguments], scratch, 1, layout)[:2])
     print("| What | CPU seconds | Tenfold | Ratio | MiB | Tenfold | Ratio |\n|---|---|---|---|---|---|---|")
     for name, (seconds, peak, more_seconds, more_peak) in figures.items():
-        time = f"{seconds:.2f} | {more_seconds:.2f} | {more_seconds / seconds:.1f}"
-        print(f"| adflint {name} | {time} | {peak:.0f} | {more_peak:.0f} | {more_peak / peak:.1f} |")
+        cpu = f"{seconds:.2f} | {more_seconds:.2f} | {more_seconds / seconds:.1f}"
+        print(f"| adflint {name} | {cpu} | {peak:.0f} | {more_peak:.0f} | {more_peak / peak:.1f} |")
 
 
 def worst_cases(scratch):
@@ -147,7 +151,7 @@ def worst_cases(scratch):
         for part in (size // 2, size):
             path = build(scratch / f"{build.__name__}{part}", part)
             kib = sum(file.stat().st_size for file in ([path] if path.is_file() else path.rglob("*.json"))) >> 10
-            seconds, peak = measure([*ADFLINT, "check", path], scratch, 3)
+            seconds, peak, _ = measure([*ADFLINT, "check", path], scratch, 3)
             print(f"| {part:,} {name} | {kib:,} | {seconds:.2f} | {peak:.0f} |", flush=True)
 
 
@@ -156,7 +160,7 @@ def history(scratch):
     for form in ("JSON Lines", "One list"):
         for size in (50_000, 100_000):
             exported, factory = factories.history(scratch / "history", size, form == "One list")
-            seconds, peak = measure([*ADFLINT, "history", exported, "--from", factory], scratch, 1)
+            seconds, peak, _ = measure([*ADFLINT, "history", exported, "--from", factory], scratch, 1)
             print(f"| {size:,} | {form} | {exported.stat().st_size >> 20} | {seconds:.1f} | {peak:.0f} |", flush=True)
 
 
@@ -164,7 +168,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("factory", nargs="?", type=Path)
     parser.add_argument("--worst-cases", action="store_true", help="measure those too, each at two sizes")
-    parser.add_argument("--growth", action="store_true", help="measure only how five commands take tenfold input")
+    parser.add_argument("--growth", action="store_true", help="measure only how six commands take tenfold input")
     parser.add_argument("--history", action="store_true", help="measure only the replay of run history")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:

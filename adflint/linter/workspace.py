@@ -1,7 +1,8 @@
 """One factory as a command works on it: the rules' verdicts on its resources, and its next version after an edit."""
 
 import dataclasses
-from collections.abc import Iterable, Iterator, Sequence
+from collections import ChainMap
+from collections.abc import Iterable, Iterator, MutableMapping, Sequence
 from itertools import chain
 from typing import Protocol, TypeVar
 
@@ -79,7 +80,7 @@ class Workspace:
         self._rules = sorted(settings.rules(), key=lambda rule: rule.name == UNUSED)
         self.context.running = {rule.name for rule in self._rules}
         self._broken: set[str] = set()
-        self._found: dict[Resource, list[Occurrence]] = {}
+        self._found: MutableMapping[Resource, list[Occurrence]] = {}
 
     def replace(self, old: Resource, new: Resource) -> "Workspace":
         """The same with an edited resource, whose document overlays the file on disk."""
@@ -95,6 +96,14 @@ class Workspace:
         narrow.gaps.errors = self.gaps.errors
         narrow.context.selected = self.context.selected
         return narrow
+
+    @memoized
+    def without(self, rule: str) -> "Workspace":
+        """The same, in which one rule no longer runs. What has been found stays."""
+        less = Workspace(self.factory, self.settings._replace(ignore=[*self.settings.ignore, rule]), self.factory_id)
+        less.gaps.errors = self.gaps.errors
+        less.context, less._found = self.context, ChainMap({}, self._found)
+        return less
 
     def occurrences(self, resource: Resource) -> list[Occurrence]:
         """What the rules find in one resource, suppressed or not."""

@@ -194,3 +194,8 @@ def test_fixing_leaves_schedules_and_bindings_alone(tmp_path, format_):
 def test_a_run_can_start_from_a_schedule(tmp_path):
     result = run("simulate", workspace(tmp_path, {"parameters": [{"name": "a"}]}), "--trigger", "Night schedule")
     assert (result.exit_code, "Succeeded" in result.stdout) == (0, True), result.output
+
+
+def test_a_scenario_overrules_the_library(tmp_path):
+    scenario = json.dumps({"values": {"pipeline().libraryVariables.alias": "trial"}})
+    assert "example.com/trial" in run("simulate", workspace(tmp_path), "--inputs", "--scenario", scenario).stdout
