@@ -369,3 +369,8 @@ def test_argument_of_a_handler_matters_if_the_failure_spoils_it(compare, text, l
 
     shown = told(compare(version, "0", text))
     assert shown.count('a failure of "Load" used to end Succeeded and now fails the run') == lines
+
+
+def test_step_that_is_switched_on_says_what_it_writes(compare):
+    off, on = (pipeline(wait("A"), step) for step in (inactive(load("Load", "Orders")), load("Load", "Orders")))
+    assert effects(compare(with_pipelines, [off], [on])) == ['"Load" now writes dw.stg.Orders']

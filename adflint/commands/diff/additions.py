@@ -16,7 +16,8 @@ from adflint.commands.diff.libraries import values_in_words
 from adflint.commands.diff.likeness import Originals, chosen_settings, traits
 from adflint.commands.diff.renames import Cloned
 from adflint.commands.diff.schedules import start_in_words
-from adflint.commands.diff.settings import setting_lines, written
+from adflint.commands.diff.setting_words import setting_lines
+from adflint.commands.diff.settings import written
 from adflint.commands.diff.touches import Touches
 from adflint.commands.lineage import End
 from adflint.commands.typed_names import says_something

@@ -8,7 +8,8 @@ from adflint.commands.diff.changes import Change, Rank, Viewer, effect, headline
 from adflint.commands.diff.companions import SCRIPT, Companion
 from adflint.commands.diff.files import Version
 from adflint.commands.diff.pairs import paired
-from adflint.commands.diff.settings import leaves, notable, setting_changes, setting_lines
+from adflint.commands.diff.setting_words import setting_changes, setting_lines
+from adflint.commands.diff.settings import leaves, notable
 from adflint.commands.diff.tables import TABLE_KINDS, Loss, column_changes, columns_of, loss_in_words, touched_by_sql
 from adflint.commands.diff.touches import Touched, Touches, touch_changes, touched_by
 from adflint.commands.lineage import printed_ends

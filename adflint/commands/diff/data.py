@@ -41,12 +41,8 @@ def steps_to_compare(
     """Those that are new, gone or edited, use an `edited` dataset, or read what an edit gives."""
     changes = [change for change in told if change.path and not change.path.startswith(_NO_NAMES)]
     own = {new.find(change.subject) for change in changes if change.subject}
-    for step in new.active:
-        own |= (
-            {step}
-            if any(use.kind in STORES and twins.new.find(use.kind, use.name) in edited for use in own_uses(step))
-            else set()
-        )
+    stores = ((step, use) for step in new.active for use in own_uses(step) if use.kind in STORES)
+    own |= {step for step, use in stores if twins.new.find(use.kind, use.name) in edited}
     earlier = {twin: step for step, twin in twins.activities(old).items() if step.enabled and twin.enabled}
     seeds = [step for step in new.active if step in own or step not in earlier]
     if any(not change.subject for change in changes):
@@ -62,9 +58,13 @@ def steps_to_compare(
 
 
 def step_changes(pair: StepPair, before: Touches, after: Touches, twins: Twins) -> Iterator[Change]:
-    """For a step that both versions have, or only the old one."""
+    """A step with no old version has been switched on."""
     old, new, is_edited = pair
-    assert old
+    if old is None:
+        assert new
+        words = after.of(new).changing.words
+        yield from [effect(f'"{new.name}" now {words}', subject=new.name)] * bool(words)
+        return
     was, now = before.of(old), after.of(new) if new else Touched({})
     if new is None or not touches_data(new):
         # What is only read harms nothing.

@@ -11,6 +11,7 @@ from adflint.commands.diff.libraries import library_changes
 from adflint.commands.diff.pairs import paired
 from adflint.commands.diff.renames import Twins, arrows
 from adflint.commands.diff.schedules import time_changes
+from adflint.commands.diff.setting_words import setting_changes, setting_lines
 from adflint.commands.diff.settings import (
     ACTIVITY,
     Names,
@@ -19,8 +20,6 @@ from adflint.commands.diff.settings import (
     named,
     notable,
     own_settings,
-    setting_changes,
-    setting_lines,
     written,
 )
 from adflint.graphs.references import reference_graph, trigger_targets

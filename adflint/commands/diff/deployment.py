@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from adflint.commands.diff.changes import Change, Rank, Viewer, effect, first_lines, headline
-from adflint.commands.diff.settings import shown_value
+from adflint.commands.diff.setting_words import shown_value
 from adflint.model.deployment import Action, ParameterFile, StageConfig
 from adflint.model.documents import Json
 from adflint.model.json import as_text, lowered

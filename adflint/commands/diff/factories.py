@@ -124,7 +124,10 @@ class Pair:
             others = [step for step in pipeline.activities if step not in added] if added else []
             yield from ((pipeline, change) for change in additions.steps(added, others, after, is_added=True))
             yield from (
-                (pipeline, change) for pair in pairs if pair.old for change in step_changes(pair, before, after, twins)
+                (pipeline, change)
+                for pair in pairs
+                if pair.new not in added
+                for change in step_changes(pair, before, after, twins)
             )
         for trigger in passing:
             told = touch_changes(before.of(self._earlier[trigger]).changing, after.of(trigger).changing)

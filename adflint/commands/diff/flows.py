@@ -4,7 +4,8 @@ from collections.abc import Hashable, Iterator, Mapping
 
 from adflint.commands.diff.changes import Change, Viewer
 from adflint.commands.diff.pairs import paired
-from adflint.commands.diff.settings import Names, leaves, notable, own_settings, setting_changes, setting_lines
+from adflint.commands.diff.setting_words import setting_changes, setting_lines
+from adflint.commands.diff.settings import Names, leaves, notable, own_settings
 from adflint.languages.data_flows.script import FlowStatement
 from adflint.languages.data_flows.syntax import FlowNode, NodeKind
 from adflint.model.documents import Json

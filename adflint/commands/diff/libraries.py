@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 
 from adflint.commands.diff.changes import Change, Rank, Viewer, effect
 from adflint.commands.diff.renames import Twins
-from adflint.commands.diff.settings import shown_value
+from adflint.commands.diff.setting_words import shown_value
 from adflint.graphs.valueflow import readers_of
 from adflint.languages.expressions.references import ReadKind
 from adflint.model.documents import Json

@@ -13,7 +13,7 @@ from adflint.commands.diff.changes import About, Change, Rank, Viewer, effect
 from adflint.commands.diff.libraries import values_in_words
 from adflint.commands.diff.one_form import OneForm
 from adflint.commands.diff.schedules import start_in_words, times_in_words
-from adflint.commands.diff.settings import shown_value
+from adflint.commands.diff.setting_words import shown_value
 from adflint.commands.diff.spelling import SYNAPSE_EXIT
 from adflint.graphs.references import dataset_uses, reference_graph, trigger_entries
 from adflint.graphs.valueflow import forward_slice, readers_of
