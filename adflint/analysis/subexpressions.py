@@ -53,7 +53,7 @@ class StepEvaluator(Context):
 
     def passes_by(self, node: Call | Literal) -> bool:
         """Whether a known condition kept the node from being evaluated."""
-        return any(not isinstance(test, Unknown) and test is not wanted for test, wanted in self.conditions(node))
+        return any(not isinstance(test, Unknown) and test is not wanted for test, wanted, _ in self.conditions(node))
 
     def pipeline(self) -> Value:
         return self.step.run.system

@@ -35,6 +35,8 @@ class Goal(NamedTuple):
     With `any_error`, the harm may not rest on what the errors of those in `fail` happen to say.
     With `may_assume`, branches that agree with each other need no values. That is for a run which excuses a finding.
     If the harm `is_final`, nothing that happens after it can undo it, so later branches need no values.
+    The outputs of those in `left_unknown` get no made-up values, since the harm is to see where those outputs go.
+    `likely` is a scenario that showed a like harm. It is replayed before any search.
     """
 
     pipeline: Pipeline
@@ -50,6 +52,8 @@ class Goal(NamedTuple):
     any_error: bool = False
     may_assume: bool = False
     is_final: bool = False
+    left_unknown: Sequence[Activity] = ()
+    likely: Scenario | None = None
 
     @property
     def subject(self) -> Activity | None:
@@ -104,5 +108,8 @@ def expression_fails(
 
 
 class Constraint(NamedTuple):
+    """If it `counts_items`, it is about the length of a loop's items, which no text may stand in for."""
+
     condition: Value
     wanted: bool
+    counts_items: bool = False

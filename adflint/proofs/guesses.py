@@ -10,6 +10,7 @@ from adflint.languages.expressions.context import DEFAULT_START
 from adflint.languages.expressions.functions import FUNCTIONS
 from adflint.languages.expressions.timestamps import Timestamp
 from adflint.languages.expressions.values import Derived, Input, InputKind, Unknown, Value, is_known, type_of
+from adflint.proofs.goals import Constraint
 
 _BOTH: list[Value] = [True, False]
 # Each function on the way to an input may multiply the values to try.
@@ -62,6 +63,29 @@ def is_covered(value: Value) -> bool:
     if not isinstance(value, Derived) or (value.function in _READS and root_of(value)):
         return not isinstance(value, Input) or value.kind is not InputKind.CLOCK
     return value.function in _COVERED and all(map(is_covered, value.args))
+
+
+def guesses(constraint: Constraint) -> Iterator[_Choice]:
+    """What to try for the inputs of a constraint."""
+    match constraint.condition:
+        case Derived(args=(Derived(function="length", args=(items,)) as size, count)) if constraint.counts_items:
+            return _item_choices(items, _around(count, size))
+    return choices(constraint.condition, _BOTH)
+
+
+def _item_choices(items: Value, sizes: list[Value]) -> Iterator[_Choice]:
+    """What to try so that a loop has so many items."""
+    if not isinstance(items, Unknown):
+        return
+    if root_of(items) or type_of(items) == "array":
+        yield from choices(Derived("length", (items,), "integer"), sizes)
+    elif isinstance(items, Derived) and items.function in ("if", "coalesce"):
+        tests = 1 if items.function == "if" else 0
+        for position, arg in enumerate(items.args):
+            yield from choices(arg, _BOTH) if position < tests else _item_choices(arg, sizes)
+    else:
+        # Made-up items would lack what the loop reads from them, so a loop that has any stays an assumption.
+        yield from choices(items, [[]])
 
 
 def choices(value: Value, wanted: list[Value]) -> Iterator[_Choice]:

@@ -20,7 +20,7 @@ from adflint.service.activity_types import CALLS, CONTAINERS, FOR_EACH, IF, UNTI
 from adflint.simulator.decisions import answer_for, away_from_fail
 from adflint.simulator.narration import obstacle, shorten, why_unknown
 from adflint.simulator.scenario import FAILS, REAL, Answer, Mode, Scenario
-from adflint.simulator.trace import Decision, Step, Trace
+from adflint.simulator.trace import Decision, FailureKind, Step, Trace
 from adflint.validation.admission import refusals
 
 MAX_RUNS = 150
@@ -64,6 +64,8 @@ class Search:
     def find(self) -> Found | Refuted:
         """Raises `Undecided` if some run that was not tried, or that the model cannot tell, might show the harm."""
         goal = self._goal
+        if goal.likely and (found := self._confirm(self._run(goal.likely))):
+            return found
         wanted = dict.fromkeys((*goal.reach, *goal.answers), COMPLETED) | dict.fromkeys(goal.fail, FAILED)
         for activity, outcomes in goal.outcomes.items():
             failing = all(outcome.status != "Succeeded" for outcome in outcomes)
@@ -149,11 +151,11 @@ class Search:
         )
 
     def _try(self, plan: Plan) -> tuple[Found | None, Trace]:
-        scenario, harm, self._unclear = self._scenario(plan), self._goal.harm, None
-        solver = Solver(
-            Facts.of(scenario.values), self._given_up, self._spend, self._goal.fail if self._goal.any_error else ()
-        )
-        if self._goal.may_assume and harm(trace := self._run(scenario)):
+        goal = self._goal
+        scenario, harm, self._unclear = self._scenario(plan), goal.harm, None
+        plain_errors = goal.fail if goal.any_error else ()
+        solver = Solver(Facts.of(scenario.values), self._given_up, self._spend, plain_errors, goal.left_unknown)
+        if goal.may_assume and harm(trace := self._run(scenario)):
             return Found(trace, trace.decisions, lambda one: True), trace
         trace = self._run(scenario, independent=True)
         # Once a harm has been seen that could not be trusted, the plan is a way around that, and has to be kept to.
@@ -189,6 +191,8 @@ class Search:
         if not found and agreed and trace is not first:
             # The values that were picked broke something else, so let the assumptions stand.
             found = self._confirm(first)
+        elif not found and (broken := _broken_by_values(trace, first)):
+            self._doubt = self._doubt or f'the values that the search tried make "{broken.activity.name}" fail'
         return found, trace
 
     def _horizon(self, trace: Trace) -> float:
@@ -264,10 +268,7 @@ def solve_path_condition(
     for decision in needed if verdict is Satisfiability.OPEN else ():
         wanted = constraints(decision, decision.answer)
         if (alone := solver.solve(wanted)) is not Satisfiability.SOLVED:
-            if (
-                alone is Satisfiability.REFUTED
-                or Solver(Facts(), solver.given_up, None, solver.plain_errors).solve(wanted) is not Satisfiability.OPEN
-            ):
+            if alone is Satisfiability.REFUTED or solver.afresh().solve(wanted) is not Satisfiability.OPEN:
                 return None
             unsolved.append(decision)
     agreed = True
@@ -306,6 +307,13 @@ def _why_undocumented(decision: Decision) -> str:
     if cause is None:
         return f"what {name} makes of {shorten(decision.condition.term, 100)} is undocumented"
     return f"the condition of {name} depends on something undocumented: {shorten(cause)}"
+
+
+def _broken_by_values(trace: Trace, first: Trace) -> Step | None:
+    """A step that went well with unknowns, and cannot use the values put in their place. Others might suit it."""
+    faults = (FailureKind.EXPRESSION, FailureKind.TYPE)
+    broken = (step for step in trace.steps if step.failure and step.failure.kind in faults)
+    return next((step for step in broken if any(other.succeeded for other in first.runs_of(step.activity))), None)
 
 
 def _unmet_arrows(wanted: Iterable[Activity]) -> str:

@@ -15,7 +15,7 @@ from adflint.languages.expressions.values import Derived, Input, InputKind, Unkn
 from adflint.model.documents import Json
 from adflint.model.pipelines import Activity
 from adflint.proofs.goals import Constraint
-from adflint.proofs.guesses import choices, is_covered, root_of, whole_of
+from adflint.proofs.guesses import guesses, is_covered, root_of, whole_of
 from adflint.service.activity_types import FOR_EACH, SWITCH
 from adflint.simulator.arguments import usable_default
 from adflint.simulator.decisions import PLAIN_ERROR
@@ -40,7 +40,8 @@ def constraints(decision: Decision, answer: Answer) -> list[Constraint]:
     activity, unknown = decision.step.activity, decision.condition
     if activity.spec is FOR_EACH:
         size = Derived("length", (unknown,), "integer")
-        return [Constraint(Derived("greaterOrEquals" if answer else "equals", (size, answer), "boolean"), True)]
+        enough = Derived("greaterOrEquals" if answer else "equals", (size, answer), "boolean")
+        return [Constraint(enough, True, counts_items=True)]
     if activity.spec is SWITCH:
         cases = [branch.label for branch in activity.branches[:-1]] if answer is None else [answer]
         return [Constraint(Derived("equals", (unknown, case), "boolean"), answer is not None) for case in cases]
@@ -59,6 +60,7 @@ class Solver:
 
     `given_up` holds the questions that used up all their tries. The solvers of one search share it.
     The errors of the activities in `plain_errors` say nothing that a condition looks for.
+    What those in `left_unknown` give may get a length, but no value.
     """
 
     def __init__(
@@ -67,10 +69,12 @@ class Solver:
         given_up: set[object] | None = None,
         spend: Callable[[int], None] | None = None,
         plain_errors: Collection[Activity] = (),
+        left_unknown: Collection[Activity] = (),
     ) -> None:
-        self.plain_errors = plain_errors
+        self._plain_errors = plain_errors
+        self._left_unknown = left_unknown
         self._spend = spend
-        self.given_up = set() if given_up is None else given_up
+        self._given_up = set() if given_up is None else given_up
         self._facts = Facts(given)
         self._reducer = Reducer(self._facts)
         self._chosen: dict[str, Unknown] = {}
@@ -80,6 +84,10 @@ class Solver:
 
     def __len__(self) -> int:
         return len(self._chosen)
+
+    def afresh(self) -> "Solver":
+        """One that has settled nothing yet."""
+        return Solver(Facts(), self._given_up, None, self._plain_errors, self._left_unknown)
 
     def keep(self, invariants: Mapping[str, Callable[[], list[Value]]]) -> None:
         """Conditions on the items of some arrays, which no choice of values for those items may make false."""
@@ -104,13 +112,13 @@ class Solver:
 
     def _solve(self, wanted: Sequence[Constraint]) -> Satisfiability:
         question = tuple((term_of(constraint.condition), constraint.wanted) for constraint in wanted)
-        if question in self.given_up:
+        if question in self._given_up:
             return Satisfiability.OPEN
         self._tries, self._conclusive = 0, all(map(self._is_covered, (constraint.condition for constraint in wanted)))
         before = set(self._chosen)
         if not self._search(wanted, frozenset()):
             if self._tries > MAX_TRIES:
-                self.given_up.add(question)
+                self._given_up.add(question)
             return Satisfiability.REFUTED if self._conclusive else Satisfiability.OPEN
         # The last value was needed, or the search would have ended without it.
         for term in [term for term in self._chosen if term not in before][:-1]:
@@ -122,11 +130,11 @@ class Solver:
         return Satisfiability.SOLVED
 
     def _is_covered(self, condition: Value) -> bool:
-        inputs = inputs_of(condition) if self.plain_errors else []
+        inputs = inputs_of(condition) if self._plain_errors else []
         return is_covered(condition) or (bool(inputs) and all(map(self._is_plain_error, inputs)))
 
     def _is_plain_error(self, one: Input) -> bool:
-        return one.kind is InputKind.ERROR and isinstance(one.source, Step) and one.source.activity in self.plain_errors
+        return one.kind is InputKind.ERROR and _is_from(one, self._plain_errors)
 
     def _pending(self, wanted: Sequence[Constraint]) -> list[Constraint] | None:
         """What is left of the conditions that are still unknown, or None if one has come out wrong."""
@@ -137,7 +145,7 @@ class Solver:
         pending = []
         for result, constraint in zip(results, wanted, strict=True):
             if isinstance(result, Unknown):
-                pending.append(Constraint(result, constraint.wanted))
+                pending.append(constraint._replace(condition=result))
             elif result is not constraint.wanted:
                 return None
         return pending
@@ -150,7 +158,7 @@ class Solver:
         if not pending:
             return pending is not None and not (self._tries and self._breaks_an_invariant())
         stuck = True
-        cost = 1 + sum(derived.size for derived, _ in wanted if isinstance(derived, Derived)) // _FUNCTIONS_PER_TRY
+        cost = 1 + sum(test.size for test, _, _ in wanted if isinstance(test, Derived)) // _FUNCTIONS_PER_TRY
         for unknown, value, opened in self._moves(pending, changed):
             stuck = False
             self._tries += cost
@@ -168,8 +176,11 @@ class Solver:
 
     def _moves(self, pending: list[Constraint], changed: frozenset[str]) -> Iterator[tuple[Unknown, Value, set[str]]]:
         """Values for the first open unknown. A default is tried first, so that it is overridden only if it must be."""
-        every = (choice for test, _ in pending for choice in islice(choices(test, [True, False]), _MOST_PLACES))
+        every = (choice for constraint in pending for choice in islice(guesses(constraint), _MOST_PLACES))
         found = [choice for choice in every if choice.unknown.term.lower() not in self._facts]
+        if self._left_unknown and any(_is_from(choice.unknown, self._left_unknown) for choice in found):
+            found = [choice for choice in found if not _is_from(choice.unknown, self._left_unknown)]
+            self._conclusive = False
         if not found:
             return
         unknown = found[0].unknown
@@ -207,6 +218,10 @@ class Solver:
                 lines: Json = {field: {**getattr(scenario, field), unknown.source.name: value}}
                 scenario = scenario._replace(**lines)
         return scenario
+
+
+def _is_from(unknown: Unknown, activities: Collection[Activity]) -> bool:
+    return isinstance(unknown, Input) and isinstance(unknown.source, Step) and unknown.source.activity in activities
 
 
 def _independent(

@@ -28,8 +28,10 @@ from adflint.rules.api import (
 )
 from adflint.secrets.taint import Exposure, exposures, fetch_of, holds, lacks, shows
 from adflint.service.activity_types import SECURE_INPUT, SECURE_OUTPUT, WEB
+from adflint.simulator.scenario import Scenario
 
 _BOXES = {"secureInput": "Secure input", SECURE_OUTPUT: "Secure output"}
+_AGAIN = "it logs the secret again"
 _MOST_TRIES = 3
 _SIDES = {SECURE_INPUT: "input", SECURE_OUTPUT: "output"}
 
@@ -48,7 +50,15 @@ class _IntoChild(NamedTuple):
     context: RuleContext
 
     def proof(self) -> Proof:
-        return (self.context.prove(_goal(self.exposure, True, self.context.factory)) or self.witness).proof()
+        inside = self.context.prove(_goal(self.exposure, True, self.context.factory))
+        # A run of the child that only adds an assumption is the weaker proof.
+        if inside and (not inside.trace.decisions or any(_is_logged_again(part) for part in inside.shown)):
+            return inside.proof()
+        return self.witness.proof()
+
+
+def _is_logged_again(part: Step | Remark) -> bool:
+    return isinstance(part, Remark) and part.text == _AGAIN
 
 
 @rule(
@@ -73,13 +83,17 @@ def check(pipeline: Pipeline, context: RuleContext) -> Iterator[Violation]:
     alike: dict[tuple[str, bool], list[Exposure]] = {}
     for other in exposed:
         alike.setdefault((other.origin.name, _is_fixable(other)), []).append(other)
-    # A bundle from a child holds many secrets, and a step that no run gets it to is tried for only one of them.
+    # A bundle from a child holds many secrets. The run that gets one of them to a step is likely to do for the rest,
+    # and a step that no run gets it to is tried for only one.
+    reached: dict[Activity, Scenario] = {}
     unreached: set[Activity] = set()
     for listed in alike.values():
         for exposure in sorted(listed, key=lambda other: len(other.activity.containers))[:_MOST_TRIES]:
             if exposure.activity in unreached:
                 continue
-            if witness := context.prove(_goal(exposure, False, context.factory)):
+            likely = reached.get(exposure.activity) if exposure.arrival.follow else None
+            if witness := context.prove(_goal(exposure, False, context.factory)._replace(likely=likely)):
+                reached[exposure.activity] = witness.trace.scenario
                 evidence = _IntoChild(exposure, witness, context) if exposure.parameter else witness
                 yield _open_input(exposure, listed, evidence)
                 break
@@ -140,10 +154,11 @@ def _goal(exposure: Exposure, into_child: bool, factory: Factory) -> Goal:
         where = f'the child run\'s parameter "{parameter.name}"' if parameter else f"its {_side(flags)}"
         shown.append(Remark(step, f"{where} shows {_secret(exposure)}"))
         inside = (other for other in trace.steps if other.run is step.child and shows(other, origin, factory))
-        return shown + [Remark(other, "it logs the secret again") for other in inside][:1]
+        return shown + [Remark(other, _AGAIN) for other in inside][:1]
 
     follow = (*arrival.follow, user) if into_child else arrival.follow
-    return Goal(user.pipeline, harm, [*fetchers, *arrival.via, user], follow=follow, is_final=bool(arrival.follow))
+    reach = [*fetchers, *arrival.via, user]
+    return Goal(user.pipeline, harm, reach, follow=follow, is_final=bool(arrival.follow), left_unknown=fetchers)
 
 
 def _side(flags: tuple[str, ...]) -> str:

@@ -310,6 +310,44 @@ def test_choice_on_the_way_goes_the_other_way_if_the_values_say_so():
     assert (proof.scenario, proof.assumed) == ({"parameters": {"text": "y"}}, ())
 
 
+def clashing():
+    """The second choice cannot go the way that a run on unknowns takes it."""
+    first = if_("First", f"@equals({P}text, 'x')", [wait("A")], after="Read")
+    return lookup("Read"), first, if_("Second", f"@equals({P}text, 'y')", [wait("B")], after="First")
+
+
+@pytest.mark.parametrize(
+    "items",
+    [
+        f"json(replace({ROW}.report, '#', '')).rows",
+        f"if({P}flag, {ROW}.rows, {ROW}.others)",
+        f"coalesce({ROW}?.rows, {ROW}.others)",
+    ],
+)
+def test_loop_on_the_way_is_not_given_text_for_its_items(items):
+    loop = for_each("Loop", f"@{items}", [wait("Each")], after="Second")
+    assert reach(*clashing(), loop, copy("Target", "Loop"))
+
+
+def test_values_that_break_a_step_on_the_way_refute_nothing():
+    check = if_("Check", f"@startsWith({ROW}.day, 'd')", [wait("C")], after="Second")
+    parse = set_variable("Parse", "v", f"@string(int({ROW}.day))", "Check")
+    steps = *clashing(), check, parse, copy("Target", "Parse")
+    factory, main = in_memory(pipeline(*steps, parameters={"text": "string"}, variables={"v": "String"}))
+    target = main.find("Target")
+    verdict = Prover(factory).settle(Goal(main, lambda trace: trace.runs_of(target), [target]))
+    assert verdict.reason == 'the values that the search tried make "Parse" fail'
+
+
+@pytest.mark.parametrize(("likely", "text"), [("xy", "xy"), ("no", "x")])
+def test_likely_scenario_is_taken_only_if_its_replay_shows_the_harm(likely, text):
+    branch = behind(f"startsWith({P}text, 'x')", after="")
+    factory, main = in_memory(pipeline(branch, parameters={"text": "string"}))
+    target = main.find("Target")
+    goal = Goal(main, lambda trace: trace.runs_of(target), [target], likely=Scenario(parameters={"text": likely}))
+    assert Prover(factory).prove(goal).proof().scenario == {"parameters": {"text": text}}
+
+
 def test_nothing_rests_on_a_comparison_with_null():
     assert reach(lookup("Read"), behind(f"greater({P}number, null)")) is None
 

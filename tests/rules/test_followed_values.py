@@ -144,3 +144,14 @@ def test_a_child_may_splice_its_error_into_a_long_text_that_it_returns(tmp_path)
     assert [one["activity"] for one in findings(b.save_factory(tmp_path, main, child), "unescaped-error-text")] == [
         "Alert"
     ]
+
+
+def test_a_secret_that_a_condition_reads_is_still_followed(tmp_path):
+    steps = [
+        get(ENTRY, hidden=True),
+        b.if_("Is key", f"@startsWith({SECRET}, 'key=')", [b.wait("A")], after="Get"),
+        b.if_("Here", f"@equals({ADDRESS}, 'here')", [b.wait("B")], after="Is key"),
+        b.if_("There", f"@equals({ADDRESS}, 'there')", [b.wait("C")], after="Here"),
+        b.set_variable("Keep", "key", f"@{SECRET}", "There"),
+    ]
+    assert "warning: Keep" in logged(tmp_path, *steps, variables={"key": "String"})
