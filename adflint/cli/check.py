@@ -120,7 +120,10 @@ def command(
                 Fixer(report, settings, unsafe_fixes), report, checked, style if prints_text else None
             )
         if format_ == "sarif":
-            report = Fixer(report, settings, unsafe_fixes).with_verified_fixes()
+            from adflint.reports.sarif import proving
+
+            with proving(report):
+                report = Fixer(report, settings, unsafe_fixes).with_verified_fixes()
     if save_tests:
         from adflint.commands.test import save_proofs
 

@@ -214,7 +214,9 @@ class Search:
             """The search is over by then, so this is outside its budget."""
             return self._simulate(scenario, REAL)
 
-        return Found(trace, distinct, lambda other: self._rests_on(other, trace, replay))
+        horizon = self._horizon(trace)
+        in_time = {decision.step.path: decision for decision in trace.decisions if decision.step.start <= horizon}
+        return Found(trace, in_time.values(), lambda other: self._rests_on(other, trace, replay))
 
     def _needs_other_values(self, trace: Trace) -> bool:
         """Two unknowns look different, but not once the assumed branches have made both of them 'failed'."""

@@ -3,6 +3,8 @@
 import gzip
 import logging
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from urllib.parse import quote
 
 import attr
@@ -43,9 +45,7 @@ def render(report: Report, style: Style) -> str:
     rules = list(report.registry.values())
     index = {rule.name: position for position, rule in enumerate(rules)}
     driver = om.ToolComponent(name="adflint", semantic_version=__version__, rules=list(map(_rule, rules)))
-    findings = worst_first(report.findings)[:_MOST_RESULTS]
-    _prove(findings, report)
-    results = [_plain(_result(finding, index[finding.rule], report)) for finding in findings]
+    results = [_plain(_result(finding, index[finding.rule], report)) for finding in _listed(report)]
     while True:
         warning = _limit_warning(len(results), len(report.findings))
         text = _log(driver, results, report.gaps, warning)
@@ -58,10 +58,17 @@ def render(report: Report, style: Style) -> str:
     return text
 
 
-def _prove(findings: list[Finding], report: Report) -> None:
-    """Enters their proofs in the report. Shortening them takes most of the log's time."""
+def _listed(report: Report) -> list[Finding]:
+    return worst_first(report.findings)[:_MOST_RESULTS]
+
+
+@contextmanager
+def proving(report: Report) -> Iterator[None]:
+    """Enters the log's proofs in the report. Shortening them is slow, so workers do it while the block runs."""
+    findings = _listed(report)
     items = [(report.workspaces[finding.resource].factory, finding) for finding in findings]
     with Workers(lambda _, finding: report.proof(finding), items, len(items) // FINDINGS_PER_WORKER) as workers:
+        yield
         proofs = workers.results(silently, "")
     report.proofs.update(zip((finding.fingerprint for finding in findings), proofs, strict=True))
 
