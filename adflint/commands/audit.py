@@ -9,7 +9,7 @@ from adflint.analysis.failures import UNREACHED, Effect
 from adflint.commands.workers import Workers
 from adflint.graphs.references import trigger_targets
 from adflint.linter.settings import Settings
-from adflint.linter.workspace import Progress, Workspace, failure_table, silently
+from adflint.linter.workspace import Progress, Workspace, failure_table
 from adflint.model.factories import Factory
 from adflint.model.gaps import Gap, GapKind
 from adflint.model.pipelines import Pipeline
@@ -26,11 +26,6 @@ class PipelineFailures(NamedTuple):
     pipeline: Pipeline
     rows: list[Row]
     table: FailureTable
-
-
-def failures(loaded: Loaded, settings: Settings, progress: Progress = silently) -> list[PipelineFailures]:
-    with failures_under_way(loaded, settings) as finish:
-        return finish(progress)
 
 
 @contextmanager

@@ -2,12 +2,13 @@
 
 import pytest
 
-from adflint.commands.audit import failures
+from adflint.commands.audit import failures_under_way
 from adflint.commands.lineage import lineage_of
 from adflint.commands.staleness import Staleness
 from adflint.commands.stores import Stores
 from adflint.linter.check import read
 from adflint.linter.config import settings_for
+from adflint.linter.workspace import silently
 from adflint.proofs.prover import Prover
 from adflint.simulator.scenario import FAILS, Scenario
 from builders import call, external, for_each, if_, pipeline, procedure, reference, save, web
@@ -32,7 +33,8 @@ def stale(tmp_path):
         paths = [str(shop(tmp_path, *pipelines, trigger=[schedule(*pair) for pair in triggers.items()]))]
         settings = settings_for(paths, None)
         loaded = read(paths, settings)
-        tables, found = list(failures(loaded, settings)), lineage_of(loaded, settings)
+        with failures_under_way(loaded, settings) as finish:
+            tables, found = finish(silently), lineage_of(loaded, settings)
         factory, stores = tables[0].factory, Stores(found)
         staleness = Staleness(factory, tables[0].table, found, stores)
         (effect,) = (row.effect for table in tables for row in table.rows if row.effect.failing.name == "Fails")

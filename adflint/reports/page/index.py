@@ -10,7 +10,7 @@ from adflint.model.documents import Document, Place, Pointer
 from adflint.model.factories import Factory
 from adflint.model.pipelines import Activity, Pipeline
 from adflint.model.resources import Resource
-from adflint.model.triggers import shows_starts, state_of
+from adflint.model.triggers import is_idle, shows_starts, state_of
 from adflint.reports.audit.outcomes import Audit
 from adflint.reports.terminal import safe
 from adflint.service.products import ResourceKind
@@ -51,7 +51,7 @@ class Index:
 
     def is_idle(self, trigger: Resource) -> bool:
         """As of the page's day."""
-        return self.states[trigger] in ("stopped", "ended")
+        return is_idle(trigger, self.today)
 
     def label(self, resource: Resource) -> str:
         """A dataset may have the name of a pipeline, so all but pipelines say what they are."""
